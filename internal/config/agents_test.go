@@ -42,12 +42,13 @@ func TestFindingAnAgent(t *testing.T) {
 
 func TestMistakesInAgentFiles(t *testing.T) {
 	for content, cause := range map[string]string{
-		"Be brief.":                "a.md:1:1: the agent has no harness",
-		"\n---\nharness: claude":   "a.md:2:1: the front matter is never closed",
-		"\n---\nmodell: x\n---":    `a.md:3:1: unknown key "modell" in the file; did you mean "model"?`,
-		"model: x\n---\nBe brief.": `a.md:1:1: "model" is outside the front matter`,
-		"---\nharness: acp\n---":   "needs a command",
-		"---\nenv: [A=1]\n---\nx":  "name of an environment variable",
+		"Be brief.":                    "a.md:1:1: the agent has no harness",
+		"\n---\nharness: claude":       "a.md:2:1: the front matter is never closed",
+		"\n---\nmodell: x\n---":        `a.md:3:1: unknown key "modell" in the file; did you mean "model"?`,
+		"model: x\n---\nBe brief.":     `a.md:1:1: "model" is outside the front matter`,
+		"# Mine\n\n---\nmodel: x\n---": `a.md:4:1: "model" is outside the front matter`,
+		"---\nharness: acp\n---":       "needs a command",
+		"---\nenv: [A=1]\n---\nx":      "name of an environment variable",
 	} {
 		_, err := files{"agents/a.md": content}.mustLoad(t).AgentSpec("a")
 		wantMistake(t, err, cause)

@@ -25,9 +25,18 @@ func (s source) splitFrontMatter() (front source, body string, err error) {
 }
 
 // checkBody finds a key at the start of the Markdown, where it would pass for a part
-// of the prompt: the line of "---" before it is one too many, or one too few.
+// of the prompt: the line of "---" before it is one too many, or one too few, or under a title.
 func (k keys) checkBody(src source, body string) error {
-	body = strings.TrimLeft(strings.TrimPrefix(body, "---"), " \t\n")
+	if title, rest, ruled := strings.Cut(body, "\n---\n"); ruled && body == strings.TrimSpace(src.text) && !strings.Contains(title, "```") {
+		if err := k.checkStart(src, rest); err != nil {
+			return err
+		}
+	}
+	return k.checkStart(src, strings.TrimPrefix(body, "---"))
+}
+
+func (k keys) checkStart(src source, body string) error {
+	body = strings.TrimLeft(body, " \t\n")
 	key, _, found := strings.Cut(body, ":")
 	if _, known := k[key]; !found || !known {
 		return nil
