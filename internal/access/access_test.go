@@ -264,7 +264,13 @@ func TestTokensAreMadeOnceAndDiffer(t *testing.T) {
 }
 
 func TestWhatATokenFileMayHold(t *testing.T) {
-	for content, want := range map[string]string{"my-own\r\n": "my-own", "\n": "is empty", strings.Repeat("a", maxTokenFile+1): "over 4 KiB"} {
+	for content, want := range map[string]string{
+		"my-own\r\n":                        "my-own",
+		"\uFEFFmy-own":                      "my-own",
+		"\xff\xfem\x00y\x00":                "saved as UTF-16",
+		"\n":                                "is empty",
+		strings.Repeat("a", maxTokenFile+1): "over 4 KiB",
+	} {
 		dir := t.TempDir()
 		equal(t, "writing it", os.WriteFile(filepath.Join(dir, "access-token"), []byte(content), 0o600), nil)
 		tokens, err := LoadTokens(dir, func(string) string { return "" })

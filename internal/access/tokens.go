@@ -47,9 +47,12 @@ func loadToken(given, path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the %s: %w", filepath.Base(path), err)
 	}
-	token := strings.TrimSpace(string(stored))
+	token := strings.TrimSpace(strings.TrimPrefix(string(stored), "\uFEFF"))
 	if token == "" {
 		return "", fmt.Errorf("%s is empty; remove it, and a new token is made", path)
+	}
+	if strings.ContainsRune(token, 0) {
+		return "", fmt.Errorf("%s is saved as UTF-16; save it as UTF-8", path)
 	}
 	return token, nil
 }
