@@ -1,13 +1,14 @@
 package mcp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,12 +21,12 @@ import (
 // wrong one would lose the Wake, so the id counts only if its transcript has the call.
 type claudeSession struct {
 	id   string
-	home fs.FS // Claude Code's own folder
+	home string // Claude Code's own folder
 }
 
 func claudeFromEnv() claudeSession {
 	home := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(os.Getenv("HOME"), ".claude"))
-	return claudeSession{id: os.Getenv("CLAUDE_CODE_SESSION_ID"), home: os.DirFS(home)}
+	return claudeSession{id: os.Getenv("CLAUDE_CODE_SESSION_ID"), home: home}
 }
 
 // transcriptLag is how long a call may take to reach the transcript.
@@ -50,11 +51,25 @@ func (c claudeSession) made(ctx context.Context, call *sdk.CallToolRequest) bool
 }
 
 func (c claudeSession) recorded(toolUse string) bool {
-	paths, _ := fs.Glob(c.home, "projects/*/"+c.id+".jsonl") // what cannot be read proves nothing
+	paths, _ := fs.Glob(os.DirFS(c.home), "projects/*/"+c.id+".jsonl") // what cannot be read proves nothing
 	for _, path := range paths {
-		if transcript, _ := fs.ReadFile(c.home, path); bytes.Contains(transcript, []byte(strconv.Quote(toolUse))) {
+		if strings.Contains(tail(filepath.Join(c.home, path)), strconv.Quote(toolUse)) {
 			return true
 		}
 	}
 	return false
+}
+
+// searched is how much of a transcript's end is read. A long session's is far larger.
+const searched = 16 << 20
+
+func tail(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd)
+	end, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-searched), searched))
+	return string(end)
 }

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -115,10 +116,26 @@ func (s *StandIn) Close() {
 	}
 }
 
-const maxLogin = 1 << 20
+const (
+	maxLogin    = 1 << 20
+	maxSettings = 64 << 20 // Claude Code keeps a history of each project in its own
+)
+
+func readSettings(path string) ([]byte, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, err
+	case info.Mode().Type() == fs.ModeNamedPipe: // reading it would never end
+		return nil, errors.New("it is a pipe")
+	case info.Size() > maxSettings:
+		return nil, fmt.Errorf("it is larger than %d MiB", maxSettings>>20)
+	}
+	content, err := os.ReadFile(path)
+	return bytes.TrimPrefix(content, []byte("\uFEFF")), err
+}
 
 func (e Excerpt) copyTo(dir string) error {
-	content, err := os.ReadFile(e.From)
+	content, err := readSettings(e.From)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
 		return nil
 	}

@@ -2,6 +2,7 @@ package program_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,7 +23,7 @@ func standIn(t *testing.T, home program.Home, req agent.Request) *program.StandI
 func TestStandInKeepsARenewedLoginAndNothingElse(t *testing.T) {
 	home := program.Home{Dir: t.TempDir(), Logins: []string{"a/login"}, Sessions: "sessions"}
 	home.Settings = []program.Excerpt{{From: home.Dir + "/settings", To: "settings", Keys: []string{"model"}}}
-	const settings = `{"model": "m", /* mine */ "hooks": [],}`
+	const settings = "\uFEFF" + `{"model": "m", /* mine */ "hooks": [],}`
 	agenttest.Write(t, home.Dir+"/a/login", "old")
 	agenttest.Write(t, home.Dir+"/settings", settings)
 
@@ -44,6 +45,17 @@ func TestStandInKeepsARenewedLoginAndNothingElse(t *testing.T) {
 	s.Close()
 	if login := agenttest.Read(home.Dir, "a/login"); login != "new" {
 		t.Errorf("a link made the login %q", login)
+	}
+}
+
+func TestSettingsOverTheLimitAreRefusedByName(t *testing.T) {
+	path := t.TempDir() + "/settings"
+	agenttest.Write(t, path, "{}")
+	must(t, os.Truncate(path, 64<<20+1))
+	home := program.Home{Sessions: "sessions", Settings: []program.Excerpt{{From: path, To: "settings"}}}
+	_, err := home.StandIn(agent.Request{Scratch: t.TempDir()}, []string{"HOME=" + t.TempDir()})
+	if err == nil || !strings.Contains(err.Error(), path+": it is larger than 64 MiB") {
+		t.Errorf("got %v", err)
 	}
 }
 
