@@ -119,6 +119,10 @@ func addBuiltIns(root *cobra.Command) {
 		switch cmd.Name() {
 		case "help":
 			cmd.Example = "  tillgreen help fix"
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
 		case "completion":
 			cmd.Example = "  source <(tillgreen completion bash)"
 			// cobra checks the arguments only of a command that runs.

@@ -31,6 +31,7 @@ func TestATokenMayEndInANewline(t *testing.T) {
 
 func TestWhatANewUserTypesFirst(t *testing.T) {
 	s := newSceneOnHub(t)
+	contains(t, "help on no command", s.run("help", "nope").exits(2).stderr, `unknown command "nope"`)
 	contains(t, "--version", s.run("--version").exits(0).stdout, strings.TrimPrefix(s.run("version").exits(0).stdout, "tillgreen "))
 	contains(t, "a slip", s.run("docter").exits(2).stderr, "try doctor, or see `tillgreen --help`")
 }
