@@ -147,7 +147,7 @@ func TestReviewsThatGoInCirclesAreStale(t *testing.T) {
 func TestPatience(t *testing.T) {
 	type look struct {
 		head string
-		Standing
+		Outlook
 	}
 	wait, done, unread := look{"a", Waiting}, look{"a", AtFixedPoint}, look{"a", Unreadable}
 	for name, c := range map[string]struct {
@@ -166,16 +166,16 @@ func TestPatience(t *testing.T) {
 	} {
 		seconds := func(n int) time.Duration { return time.Duration(n) * time.Second }
 		p := Patience{CITimeout: seconds(10), CIBudget: seconds(c.budget), Monitor: seconds(c.monitor), Poll: time.Second}
-		var pause Pause
+		var delay Delay
 		var waited time.Duration
-		for i := 0; pause.End == "" && i < 100; i++ {
+		for i := 0; delay.End == "" && i < 100; i++ {
 			l := c.looks[min(i, len(c.looks)-1)]
-			pause = p.Next(l.head, l.Standing)
-			p.Charge(pause.For)
-			waited += pause.For
+			delay = p.Next(l.head, l.Outlook)
+			p.Charge(delay.For)
+			waited += delay.For
 		}
-		if pause.End != c.end || waited != seconds(c.seconds) {
-			t.Errorf("%s: %q after %s", name, pause.End, waited)
+		if delay.End != c.end || waited != seconds(c.seconds) {
+			t.Errorf("%s: %q after %s", name, delay.End, waited)
 		}
 	}
 }

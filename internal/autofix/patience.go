@@ -22,18 +22,18 @@ type Patience struct {
 	looks                   int // since the try last changed
 }
 
-// Standing is what a look found, when it found no work.
-type Standing int
+// Outlook is what a look found, when it found no work.
+type Outlook int
 
-// The Standings.
+// The Outlooks.
 const (
-	Waiting Standing = iota
+	Waiting Outlook = iota
 	AtFixedPoint
 	Unreadable
 )
 
-// StandingOf is the Standing of one look.
-func StandingOf(f verdict.Facts, v verdict.Verdict) Standing {
+// OutlookOf is the Outlook of one look.
+func OutlookOf(f verdict.Facts, v verdict.Verdict) Outlook {
 	switch {
 	case v.FixedPoint():
 		return AtFixedPoint
@@ -44,8 +44,8 @@ func StandingOf(f verdict.Facts, v verdict.Verdict) Standing {
 	}
 }
 
-// Pause is how long to wait before the next look, or else why to stop.
-type Pause struct {
+// Delay is how long to wait before the next look, or else why to stop.
+type Delay struct {
 	For  time.Duration
 	Left time.Duration // until the nearest limit
 
@@ -74,33 +74,33 @@ func LastRerun(f verdict.Facts) record.Effect {
 }
 
 // Next says what to do after a look at a [Try].
-func (p *Patience) Next(try string, standing Standing) Pause {
-	if try != p.try || standing == AtFixedPoint {
+func (p *Patience) Next(try string, outlook Outlook) Delay {
+	if try != p.try || outlook == AtFixedPoint {
 		p.onTry = 0
 	}
 	if try != p.try {
 		p.try, p.looks = try, 0
 	}
 	// A failed read does not end the monitoring, but it cannot crown it either.
-	p.monitoring = standing == AtFixedPoint || (standing == Unreadable && p.monitoring)
+	p.monitoring = outlook == AtFixedPoint || (outlook == Unreadable && p.monitoring)
 
-	pause := Pause{Flag: "--ci-timeout", Limit: p.CITimeout, Left: p.CITimeout - p.onTry}
+	delay := Delay{Flag: "--ci-timeout", Limit: p.CITimeout, Left: p.CITimeout - p.onTry}
 	success := record.FixedPoint
 	if p.monitoring {
-		pause = Pause{Flag: "--monitor", Limit: p.Monitor, Left: p.Monitor - p.monitored}
+		delay = Delay{Flag: "--monitor", Limit: p.Monitor, Left: p.Monitor - p.monitored}
 	}
-	if left := p.CIBudget - p.total; pause.Left > 0 && left < pause.Left {
-		pause, success = Pause{Flag: "--ci-budget", Limit: p.CIBudget, Left: left}, record.MonitoringTimeout
+	if left := p.CIBudget - p.total; delay.Left > 0 && left < delay.Left {
+		delay, success = Delay{Flag: "--ci-budget", Limit: p.CIBudget, Left: left}, record.MonitoringTimeout
 	}
 	switch {
-	case pause.Left > 0:
-		pause.For = min(p.interval(), pause.Left)
-	case standing == AtFixedPoint:
-		pause.End = success
+	case delay.Left > 0:
+		delay.For = min(p.interval(), delay.Left)
+	case outlook == AtFixedPoint:
+		delay.End = success
 	default:
-		pause.End = record.CITimeout
+		delay.End = record.CITimeout
 	}
-	return pause
+	return delay
 }
 
 // interval starts short on a new head, as a forge settles within seconds of a push.

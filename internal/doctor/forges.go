@@ -86,15 +86,15 @@ func examineForge(ctx context.Context, settings Settings, forges *connect.Forges
 	if err != nil {
 		return []Finding{it.fail(err, mendReach)}
 	}
-	standing, err := fg.Standing(ctx)
+	audit, err := fg.Audit(ctx)
 	if err != nil {
 		return []Finding{it.failOrWait(err, mendReach)}
 	}
-	examiner := repoExaminer{forge: fg, manage: standing.Manage, timeout: settings.RequestTimeout}
-	return append(judgeStanding(it, standing, time.Now()), examiner.all(ctx, repos)...)
+	examiner := repoExaminer{forge: fg, manage: audit.Manage, timeout: settings.RequestTimeout}
+	return append(judgeAudit(it, audit, time.Now()), examiner.all(ctx, repos)...)
 }
 
-func judgeStanding(it about, s forge.Standing, now time.Time) []Finding {
+func judgeAudit(it about, s forge.Audit, now time.Time) []Finding {
 	findings := judgeScopes(it, s.Lacks, s.Manage)
 	if s.OfAJob {
 		findings = append(findings, it.warn("a push with a job's own token starts no CI, so `ci` cannot pass unattended",

@@ -300,40 +300,40 @@ func (f *fix) follow(ctx context.Context, run record.Run) (err error) {
 // wait holds no worker and starts no agent. It ends the command once patience has run out.
 func (f *fix) wait(ctx context.Context, awaited string) (*report.Report, error) {
 	l := f.seen
-	standing, doing := autofix.StandingOf(l.Facts, l.verdict), "waiting for "+awaited
-	if standing == autofix.AtFixedPoint {
+	outlook, doing := autofix.OutlookOf(l.Facts, l.verdict), "waiting for "+awaited
+	if outlook == autofix.AtFixedPoint {
 		doing = "at the fixed point; watching for changes"
 	}
-	pause := f.Patience.Next(autofix.Try(l.Facts), standing)
-	if pause.End != "" {
-		return f.outOfPatience(ctx, pause, awaited)
+	delay := f.Patience.Next(autofix.Try(l.Facts), outlook)
+	if delay.End != "" {
+		return f.outOfPatience(ctx, delay, awaited)
 	}
-	f.engine.step(fmt.Sprintf("%s (%s %s)", doing, pause.Flag, text.Duration(pause.Limit)))
-	if err := f.publish(ctx, pause.For); err != nil {
+	f.engine.step(fmt.Sprintf("%s (%s %s)", doing, delay.Flag, text.Duration(delay.Limit)))
+	if err := f.publish(ctx, delay.For); err != nil {
 		return nil, err
 	}
 	waited := startStopwatch()
 	defer func() { f.Patience.Charge(waited()) }()
-	if err := sleep(ctx, pause.For); err != nil {
+	if err := sleep(ctx, delay.For); err != nil {
 		return nil, err
 	}
 	return nil, f.look(ctx)
 }
 
-func (f *fix) outOfPatience(ctx context.Context, pause autofix.Pause, awaited string) (*report.Report, error) {
+func (f *fix) outOfPatience(ctx context.Context, delay autofix.Delay, awaited string) (*report.Report, error) {
 	l, r := f.seen, f.report()
-	limit := fmt.Sprintf("%s (%s)", pause.Flag, text.Duration(pause.Limit))
-	switch pause.End {
+	limit := fmt.Sprintf("%s (%s)", delay.Flag, text.Duration(delay.Limit))
+	switch delay.End {
 	case record.FixedPoint:
 		return &r, nil
 	case record.MonitoringTimeout:
-		return new(r.Because(pause.End, r.Detail+", and "+limit+" cut the monitoring short")), nil
+		return new(r.Because(delay.End, r.Detail+", and "+limit+" cut the monitoring short")), nil
 	}
-	r = r.Because(pause.End, f.engine.Scrubber.Scrub(limit+" ran out while waiting for "+awaited))
+	r = r.Because(delay.End, f.engine.Scrubber.Scrub(limit+" ran out while waiting for "+awaited))
 	if _, away := l.Snapshot.Gap(item.PartPull); away {
 		return &r, nil // there is no forge to tell
 	}
-	if err := f.engine.post(ctx, f.itemID, autofix.TimeoutNotice(l.Facts, l.verdict, pause.Flag, pause.Limit)); err != nil {
+	if err := f.engine.post(ctx, f.itemID, autofix.TimeoutNotice(l.Facts, l.verdict, delay.Flag, delay.Limit)); err != nil {
 		return nil, err
 	}
 	return &r, nil

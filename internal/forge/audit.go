@@ -11,14 +11,14 @@ import (
 
 // Auditor finds out what a credential may do, without writing anything.
 type Auditor interface {
-	// Standing fails only if the credential is of no use at all.
-	Standing(ctx context.Context) (Standing, error)
+	// Audit fails only if the credential is of no use at all.
+	Audit(ctx context.Context) (Audit, error)
 	// Access fails only if repo cannot be read.
 	Access(ctx context.Context, repo item.Repo) (Access, error)
 }
 
-// Standing is what a forge says of a credential, whatever the repository.
-type Standing struct {
+// Audit is what a forge says of a credential, whatever the repository.
+type Audit struct {
 	Account item.Actor
 	Kind    string       // such as "a classic token"
 	OfAJob  bool         // it is a CI job's own, whose pushes start no CI

@@ -20,9 +20,9 @@ var needs = []forge.Permission{
 	{Name: "read:organization", For: "tell an organisation's writers from its readers", Optional: true},
 }
 
-// Standing implements [forge.Auditor].
-func (f *Forge) Standing(ctx context.Context) (forge.Standing, error) {
-	s := forge.Standing{Kind: "an access token", Manage: f.client.root + "/user/settings/applications"}
+// Audit implements [forge.Auditor].
+func (f *Forge) Audit(ctx context.Context) (forge.Audit, error) {
+	s := forge.Audit{Kind: "an access token", Manage: f.client.root + "/user/settings/applications"}
 	has, shown := f.scopes(ctx)
 	for _, need := range needs {
 		if shown && !has.cover(need.Name) {

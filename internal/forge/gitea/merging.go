@@ -64,7 +64,7 @@ func (f *Forge) Arm(ctx context.Context, ref item.Ref, head string, how item.Aut
 		if !hasStatus(err, http.StatusMethodNotAllowed) || try == armTries {
 			return err
 		}
-		if err := wire.Pause(ctx, armPause); err != nil {
+		if err := wire.Sleep(ctx, armPause); err != nil {
 			return err
 		}
 	}

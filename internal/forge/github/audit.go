@@ -39,19 +39,19 @@ var appNeeds = []struct {
 
 const pushWorkflows = "push a change under .github/workflows, even one merged from the base"
 
-// Standing implements [forge.Auditor].
-func (f *Forge) Standing(ctx context.Context) (forge.Standing, error) {
+// Audit implements [forge.Auditor].
+func (f *Forge) Audit(ctx context.Context) (forge.Audit, error) {
 	// This is free, and comes first because a low quota stops every later request.
 	limits, resp, err := f.rest.RateLimit.Get(ctx)
 	if errors.Is(err, forge.ErrNotFound) { // the server has no limits
 		_, resp, err = f.rest.Meta.Get(ctx)
 	}
 	if err != nil {
-		return forge.Standing{}, err
+		return forge.Audit{}, err
 	}
-	s := forge.Standing{Quotas: quotasOf(limits), Expires: resp.TokenExpiration.Time, Manage: f.at.web + "/settings/tokens"}
+	s := forge.Audit{Quotas: quotasOf(limits), Expires: resp.TokenExpiration.Time, Manage: f.at.web + "/settings/tokens"}
 	if s.Account, err = f.Account(ctx); err != nil {
-		return forge.Standing{}, err
+		return forge.Audit{}, err
 	}
 	scopes, classic := scopesOf(resp)
 	switch {

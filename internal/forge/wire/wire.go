@@ -29,15 +29,15 @@ func Retry(ctx context.Context, transient func(error) bool, read func() error) e
 		if err := read(); err == nil || !transient(err) {
 			return err
 		}
-		if err := Pause(ctx, wait); err != nil {
+		if err := Sleep(ctx, wait); err != nil {
 			return err
 		}
 	}
 	return read()
 }
 
-// Pause waits, unless ctx ends first.
-func Pause(ctx context.Context, d time.Duration) error {
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-time.After(d):
 		return nil

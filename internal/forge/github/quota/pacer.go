@@ -58,7 +58,7 @@ func (p *pacer) wait(ctx context.Context) error {
 // await reports false if ctx ends before a time.
 func await(ctx context.Context, until time.Time) bool {
 	wait := time.Until(until)
-	return wait <= 0 || wire.Pause(ctx, wait) == nil
+	return wait <= 0 || wire.Sleep(ctx, wait) == nil
 }
 
 // writes is the times of the latest, oldest first.
