@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tillgreen/tillgreen/internal/budget"
@@ -146,28 +145,7 @@ func shownLoops(turns []turn) []report.Loop {
 	return shown
 }
 
-// longestWait is the most time between two looks at an Item that waits for something.
-const longestWait = 15 * time.Minute
-
-// nextLook says when time alone may change a turn, or is zero. A wait is looked at
-// less and less often, since a change on the forge brings its own look.
-func (e *Engine) nextLook(t turn) time.Time {
-	k, poll := t.look, e.Config.Poll
-	switch {
-	case t.loop.Concerns(item.Repository) && t.shown.State != report.Broken && t.shown.Until.IsZero():
-		return t.loop.NextTick(k.Now)
-	case t.step == nil || t.shown.State == report.Broken:
-		return k.Now.Add(max(poll, min(k.Now.Sub(k.LastMoved()), longestWait)))
-	case !t.shown.Until.IsZero():
-		soonest := min(poll, time.Second)
-		if slices.ContainsFunc(k.Snapshot.Checks, func(c item.Check) bool { return c.State == item.CheckPending }) {
-			soonest = min(30*poll, longestWait) // the poller sees it end, for far less than a look
-		}
-		next := k.Now.Add(max(soonest, min(k.Now.Sub(k.LastMoved()), longestWait)))
-		return slices.MinFunc([]time.Time{next, t.shown.Until}, time.Time.Compare)
-	case t.loop.Reads("now") || t.loop.Reads("conditions") && k.Now.Sub(k.LastMoved()) < 2*k.Policy.CI.Grace:
-		return k.Now.Add(min(10*poll, longestWait/3))
-	default:
-		return time.Time{}
-	}
+// nextLook says when time alone may change a turn, or is zero.
+func (t turn) nextLook(poll time.Duration) time.Time {
+	return t.loop.NextLook(t.look, loop.Obstacle{Broken: t.shown.State == report.Broken, Undecided: t.step == nil, Until: t.shown.Until}, poll)
 }

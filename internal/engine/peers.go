@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tillgreen/tillgreen/internal/item"
+	"github.com/tillgreen/tillgreen/internal/loop"
 	"github.com/tillgreen/tillgreen/internal/record"
 	"github.com/tillgreen/tillgreen/internal/store"
 )
@@ -115,7 +116,7 @@ func (s *Server) endLook(ctx context.Context, id string, next tending) {
 		wait.Queued = e.Now()
 	}
 	if next.pauses != nil { // only this process would notice the resume, and it may not live to
-		next.by(e.Now().Add(longestWait))
+		next.by(e.Now().Add(loop.LongestWait))
 		wait.Again = next.again
 	}
 	for ctx.Err() == nil && e.Store.EndLook(ctx, s.worker.id, id, wait) != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/forge"
 	"github.com/tillgreen/tillgreen/internal/item"
+	"github.com/tillgreen/tillgreen/internal/loop"
 	"github.com/tillgreen/tillgreen/internal/poll"
 	"github.com/tillgreen/tillgreen/internal/record"
 )
@@ -287,7 +288,7 @@ func (e *Engine) tendSafely(ctx context.Context, rec *record.Record, repo item.R
 func (e *Engine) setback(ctx context.Context, id string, err error, failures int) time.Time {
 	wait, limited := e.limitedFor(err)
 	if !limited {
-		wait = min(time.Second<<min(failures, 10), longestWait)
+		wait = min(time.Second<<min(failures, 10), loop.LongestWait)
 	}
 	again, why := e.Now().Add(wait), e.Scrubber.Scrub(err.Error())
 	e.Log.Warn("it cannot be looked at", "error", why, "again", again)

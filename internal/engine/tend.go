@@ -88,7 +88,7 @@ func (e *Engine) tend(ctx context.Context, rec *record.Record, repo item.Repo) (
 	if slices.ContainsFunc(turns, func(t turn) bool {
 		return t.loop.Autofix && (t.shown.State == report.Fires || t.shown.State == report.Waiting)
 	}) {
-		r.Driven = e.Now().Add(longestWait + drivenSlack)
+		r.Driven = e.Now().Add(loop.LongestWait + drivenSlack)
 	}
 	return next, errors.Join(e.Store.SaveReport(ctx, rec.ID, r), e.sweepKept(ctx, rec))
 }
@@ -131,7 +131,7 @@ func (e *Engine) decide(tx *store.Tx, rec *record.Record, l *look, repo item.Rep
 		if t.shown.State == report.Broken {
 			e.Log.Warn("a Loop cannot run", "loop", t.loop.Name, "error", e.Scrubber.Scrub(t.shown.Detail))
 		}
-		next.by(e.nextLook(*t))
+		next.by(t.nextLook(e.Config.Poll))
 		if t.shown.State == report.Waiting && len(paused) > 0 {
 			next.pauses = paused
 		}
