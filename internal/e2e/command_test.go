@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -53,6 +54,9 @@ func (s *scene) startCmd(cmd *exec.Cmd) *process {
 	s.t.Helper()
 	p := &process{t: s.t, cmd: cmd, exited: make(chan struct{})}
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.cwd, s.env, &p.stdout, &p.stderr
+	if s.freezes {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	}
 	s.must(cmd.Start())
 	go func() {
 		_ = cmd.Wait() // the exit code is read from its state

@@ -108,6 +108,7 @@ func TestAFrozenMachinesRunIsTakenOverAndItsLateResultRefused(t *testing.T) {
 		}
 		return writes("a.txt", "too late\n")(j)
 	}, fixAsTold))
+	s.freezes = true
 	frozen := s.machine(0)
 	s.label("autofix")
 	await(t, "the first machine's Task", atWork)

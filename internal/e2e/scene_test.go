@@ -48,6 +48,10 @@ type scene struct {
 	cwd  string   // where commands run
 	env  []string // all that they inherit
 
+	// freezes gives each command a session of its own. A process group that has a stopped
+	// member is hung up on, whole, if the shell that started the tests ends.
+	freezes bool
+
 	hasTopic atomic.Bool
 
 	mu sync.Mutex

@@ -87,6 +87,7 @@ func TestASuspendedFixUsesNoneOfItsTimeout(t *testing.T) {
 	s.setCI(always(item.CheckPending))
 	head := s.open(files{"a.txt": "a\n"})
 	const timeout = 10 * time.Second
+	s.freezes = true
 	fix := s.startFix("--ci-timeout", timeout.String())
 	fix.says("waiting for ci")
 	s.must(fix.cmd.Process.Signal(syscall.SIGSTOP))
