@@ -9,7 +9,7 @@ TOOLS := $(CURDIR)/.tools
 
 # The settings of a release, so that building, linting and testing compile each package only once.
 export CGO_ENABLED := 0
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false
 
 .PHONY: build dist generate test test-tools race fuzz bench sim lint
 
@@ -30,19 +30,21 @@ generate:
 # They mostly wait on a forge, so more run at once than a small machine has cores.
 # Results are never cached, because Go cannot see what the programs depend on.
 go-test  = TILLGREEN_TEST_TOOLS='$(TOOLS)' scripts/offline go test -vet=off -count=1 -parallel=4 -timeout=90m
+# e2e takes longest, so it starts first and the rest run beside it.
 packages = $(shell go list $(PKG))
-e2e      = $(filter %/e2e,$(packages))
-others   = $(filter-out %/e2e,$(packages))
+in-order = $(filter %/e2e,$(packages)) $(filter-out %/e2e,$(packages))
 
-# The race detector more than doubles the time of e2e, so there it is left to `make race`.
 test: test-tools
-	$(if $(others),CGO_ENABLED=1 $(go-test) -race $(TESTFLAGS) $(others))
-	$(if $(e2e),$(go-test) $(TESTFLAGS) $(e2e))
+	$(go-test) $(TESTFLAGS) $(in-order)
 
-# In GOFLAGS, -race also reaches the binary that e2e builds.
+# In GOFLAGS, -race also reaches the binary that e2e builds. It leaves out SQLite's
+# translated C, which shares no memory with Go and is many times slower under it.
 RUNS ?= 1
+race: export CGO_ENABLED := 1
+race: export GOFLAGS += -race $(foreach c,sqlite/lib libc/... memory,-gcflags=modernc.org/$(c)=-race=false)
+race: export GORACE := atexit_sleep_ms=0
 race: test-tools
-	for run in $$(seq $(RUNS)); do CGO_ENABLED=1 GOFLAGS='$(GOFLAGS) -race' $(go-test) $(TESTFLAGS) $(PKG) || exit; done
+	for run in $$(seq $(RUNS)); do $(go-test) $(TESTFLAGS) $(in-order) || exit; done
 
 test-tools:
 	@scripts/install-tools actionlint bubblewrap chromium git-lfs gitea jq postgresql systemd-analyze \
@@ -70,7 +72,7 @@ sim:
 	scripts/offline go test -count=1 -timeout=0 -v -run '^TestTheSimulationHasTeeth$$' ./internal/engine -sim.teeth
 
 lint:
+	go vet $(PKG)
 	@scripts/install-tools golangci-lint templ
 	'$(TOOLS)/bin/templ' generate -check -path internal/web
-	go vet $(PKG)
 	'$(TOOLS)/golangci-lint/bin/golangci-lint' run $(PKG)

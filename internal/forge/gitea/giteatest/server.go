@@ -162,7 +162,7 @@ func (s *server) launch(ctx context.Context, program, home string, port int, che
 
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), "sh", "-c", supervise, "sh", string(Admin), password)
 	cmd.Dir = home
-	cmd.Env = []string{"HOME=" + home, "USER=gitea", "GITEA_WORK_DIR=" + home, "PATH=" + os.Getenv("PATH")}
+	cmd.Env = []string{"HOME=" + home, "USER=gitea", "GITEA_WORK_DIR=" + home, "GOGC=400", "PATH=" + os.Getenv("PATH")}
 	cmd.Stdout, cmd.Stderr = &s.log, &s.log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that Ctrl-C leaves it time to tidy up
 	if os.Geteuid() == 0 {
