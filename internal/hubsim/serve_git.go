@@ -3,12 +3,11 @@ package hubsim
 import (
 	"bytes"
 	"cmp"
-	"io"
+	"compress/gzip"
+	"fmt"
 	"maps"
 	"net/http"
-	"net/http/cgi" //nolint:gosec // the flaw it is known for was fixed in Go 1.6
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -35,7 +34,7 @@ func (h *Hub) installHook() error {
 	return os.WriteFile(filepath.Join(h.dir, "pre-receive"), []byte(refusingHook), 0o700) //nolint:gosec // git runs it
 }
 
-// serveGit answers /OWNER/NAME.git/... with git http-backend.
+// serveGit answers /OWNER/NAME.git/... with the git program.
 func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request, body []byte) {
 	part := strings.SplitN(r.URL.Path, "/", 4)
 	if len(part) < 4 || !slices.Contains([]string{"info/refs", "git-upload-pack", "git-receive-pack"}, part[3]) {
@@ -165,17 +164,35 @@ func (r *Repo) recordMoves(pusher *User) error {
 	return nil
 }
 
+// serve frames one exchange of git's smart HTTP. Through git http-backend, each would take three processes.
 func (g gitDir) serve(w http.ResponseWriter, r *http.Request, service string, env ...string) {
-	program, err := exec.LookPath("git")
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
+	listing := service == "info/refs"
+	if listing {
+		service = r.URL.Query().Get("service")
+	}
+	if service != "git-upload-pack" && service != "git-receive-pack" {
+		http.Error(w, "only the smart protocol is served", http.StatusForbidden)
 		return
 	}
-	r.URL.Path = "/" + service
-	backend := cgi.Handler{
-		Path: program, Args: []string{"http-backend"}, Stderr: io.Discard,
-		// A REMOTE_USER tells git that whoever pushes was let in.
-		Env: cleanEnv(append(env, "GIT_PROJECT_ROOT="+g.path, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=hubsim")...),
+	protocol := r.Header.Get("Git-Protocol")
+	cmd := g.command(strings.TrimPrefix(service, "git-"), "--stateless-rpc", g.path)
+	cmd.Env, cmd.Stdin, cmd.Stdout = cleanEnv(append(env, "GIT_PROTOCOL="+protocol)...), r.Body, w
+	if r.Header.Get("Content-Encoding") == "gzip" {
+		unzipped, err := gzip.NewReader(r.Body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		cmd.Stdin = unzipped
 	}
-	backend.ServeHTTP(w, r)
+	w.Header().Set("Content-Type", "application/x-"+service+"-result")
+	if listing {
+		w.Header().Set("Content-Type", "application/x-"+service+"-advertisement")
+		cmd.Args = append(cmd.Args, "--advertise-refs")
+		if service == "git-receive-pack" || !strings.Contains(protocol, "version=2") {
+			banner := "# service=" + service + "\n"
+			fmt.Fprintf(w, "%04x%s0000", len(banner)+4, banner)
+		}
+	}
+	_ = cmd.Run() // the client learns of a failure from what git wrote, or did not
 }
