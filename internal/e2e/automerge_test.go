@@ -69,7 +69,7 @@ func TestAutoMergeIsRestoredOnlyAfterAReviewThatAnswered(t *testing.T) {
 }
 
 func TestRestoredAutoMergeMergesOnGitea(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	stageAutoMerge(s, "restore_auto_merge: true\n")
 	s.pull.ArmAutoMerge(owner)
 

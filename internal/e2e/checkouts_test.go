@@ -79,7 +79,7 @@ func (s *scene) withLFS() {
 }
 
 func TestSubmodulesAndLFSInTheSandbox(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.withSandbox()
 	s.withLFS()
 	s.borrow("basename uname") // for git submodule

@@ -13,7 +13,7 @@ import (
 )
 
 func TestChecksComeFromTheBaseAndOnlyTheirFormattingIsCommitted(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.onBase(files{".tillgreen.yaml": `
 setup: ['echo x > installed.txt']
 checks:
@@ -34,7 +34,7 @@ checks:
 }
 
 func TestChecksStatedForAgentsCostOneTask(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.onBase(files{"AGENTS.md": "Run `test -e README.md` before you commit."})
 	s.open(files{"a.txt": "a\n", "AGENTS.md": "Run `echo from the head`."})
 	s.agent.on(task.Checks, say(`{"commands": ["test -e README.md", "echo from the head"]}`))
@@ -49,7 +49,7 @@ func TestChecksStatedForAgentsCostOneTask(t *testing.T) {
 }
 
 func TestABrokenEnvironmentBlocksBeforeAnyTaskOrWrite(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.open(files{"a.txt": "a\n"})
 	s.pull.Comment(reviewer, "FIX a.txt")
 
@@ -65,7 +65,7 @@ func TestABrokenEnvironmentBlocksBeforeAnyTaskOrWrite(t *testing.T) {
 }
 
 func TestAFixThatFailsItsRepairIsUndoneAloneAndDeferred(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.onBase(files{".tillgreen.yaml": "checks: ['! grep -s broken a.txt b.txt c.txt | grep .']\n"})
 	s.open(files{"a.txt": "a\n"})
 	s.pull.Comment(reviewer, "FIX a.txt")
@@ -91,7 +91,7 @@ func TestAFixThatFailsItsRepairIsUndoneAloneAndDeferred(t *testing.T) {
 }
 
 func TestNeitherAgentNorChecksSeeTheForgeToken(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	dump := func(name string) string {
 		return fmt.Sprintf("{ env; git config --list; } >> %q", filepath.Join(s.home, name))
 	}

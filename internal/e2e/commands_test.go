@@ -13,7 +13,7 @@ import (
 )
 
 func TestStatusRunsAndLogsOnlyReport(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.setCI(always(item.CheckPending))
 	head := s.open(files{"a.txt": "a\n"})
 	equal(t, "the empty table", s.run("status", "--json").exits(0).stdout, "[]\n")
@@ -39,7 +39,7 @@ func TestStatusRunsAndLogsOnlyReport(t *testing.T) {
 }
 
 func TestADryRunShowsTheWorkAndLeavesItForLater(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.open(files{"a.txt": "a\n"})
 	s.pull.Comment(reviewer, "FIX a.txt")
 	s.pull.Comment(reviewer, "DEFER")
@@ -57,7 +57,7 @@ func TestADryRunShowsTheWorkAndLeavesItForLater(t *testing.T) {
 }
 
 func TestFixFindsTheCheckoutsPullRequestAndLeavesItsCommits(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	theirs := s.repo.Fork(stranger)
 	theirs.Commit(stranger, topic, "Use the same branch name", files{"b.txt": "b\n"})
 	s.repo.OpenPull(stranger, forgetest.Proposal{Branch: topic, Fork: theirs})

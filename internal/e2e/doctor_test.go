@@ -131,7 +131,7 @@ func TestDoctorExaminesEachRepositoryOfAnOwner(t *testing.T) {
 }
 
 func TestDoctorNamesTheScopesThatAGiteaTokenLacks(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.configureSound("")
 	s.useToken(giteatest.New(t).NewToken(t, us, "read:repository", "read:issue", "read:user"))
 	s.doctor(4).

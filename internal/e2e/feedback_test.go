@@ -58,7 +58,7 @@ func reportedFeedback(t *testing.T, r report.Report, key string) report.Feedback
 }
 
 func TestReviewBodiesCommentsAndOutdatedThreadsAreAllAnswered(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	outdated := "thread:" + s.pull.StartThread(reviewer, "a.txt", 1, "REJECT").ID
 	body := "review:" + s.pull.Review(reviewer, forgetest.Review{Body: "REJECT"}).ID
@@ -73,7 +73,7 @@ func TestReviewBodiesCommentsAndOutdatedThreadsAreAllAnswered(t *testing.T) {
 }
 
 func TestAnObjectionAnEditAndRetryEachReopenFeedback(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	thread := s.pull.StartThread(reviewer, "a.txt", 1, "This overflows. REJECT")
 	edited := s.pull.Comment(reviewer, "Rename it. REJECT")
@@ -97,7 +97,7 @@ func TestAnObjectionAnEditAndRetryEachReopenFeedback(t *testing.T) {
 }
 
 func TestDraftsAndStrangersAreUnheardUntilTheyCountHoweverOldTheyAre(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	outsider := s.pull.Comment(stranger, "Words of an outsider. REJECT")
 	draft := s.pull.Review(reviewer, forgetest.Review{State: forgetest.Pending, Body: "Words of a draft. REJECT"})
@@ -120,7 +120,7 @@ func TestDraftsAndStrangersAreUnheardUntilTheyCountHoweverOldTheyAre(t *testing.
 }
 
 func TestAReviewAfterTheFixedPointIsAnsweredWhileMonitoring(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	fix := s.startFix("--monitor", "5m")
 	fix.says("at the fixed point")
@@ -133,7 +133,7 @@ func TestAReviewAfterTheFixedPointIsAnsweredWhileMonitoring(t *testing.T) {
 }
 
 func TestAConfiguredReviewerMustReviewThisVeryHead(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.configure("actors: {bots: [lintbot], notices: [out of credits]}\n")
 	s.onBase(files{".tillgreen.yaml": "reviewers: [rupert, lintbot]\n"})
 	s.open(files{"a.txt": "a\n"})
@@ -156,7 +156,7 @@ func TestAConfiguredReviewerMustReviewThisVeryHead(t *testing.T) {
 }
 
 func TestNoReplyKeepsVerdictsAndSummaryPostsOneComment(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t).scene
 	s.onBase(files{".tillgreen.yaml": "replies: summary\n"})
 	s.open(files{"a.txt": "a\n"})
 	silent := "thread:" + s.pull.StartThread(reviewer, "a.txt", 1, "REJECT").ID
@@ -176,7 +176,7 @@ func TestNoReplyKeepsVerdictsAndSummaryPostsOneComment(t *testing.T) {
 }
 
 func TestAPersonsDraftUnderOurAccountIsLeftAlone(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\nb\n"})
 	key := "thread:" + s.pull.StartThread(reviewer, "a.txt", 1, "REJECT").ID
 	draft := s.pull.Review(us, forgetest.Review{
@@ -191,7 +191,7 @@ func TestAPersonsDraftUnderOurAccountIsLeftAlone(t *testing.T) {
 }
 
 func TestAnIssueThatCannotBeOpenedIsAdmitted(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	key := "comment:" + s.pull.Comment(reviewer, "DEFER").ID
 	s.proxy.Always(opensIssue, forgetest.Answer(http.StatusUnprocessableEntity, `{"message": "issues are off"}`))
@@ -202,7 +202,7 @@ func TestAnIssueThatCannotBeOpenedIsAdmitted(t *testing.T) {
 }
 
 func TestNothingIsAnsweredTwiceWithTheStateFolderGone(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	s.pull.StartThread(reviewer, "a.txt", 1, "FIX a.txt")
 	s.pull.Comment(reviewer, "DEFER")
@@ -217,7 +217,7 @@ func TestNothingIsAnsweredTwiceWithTheStateFolderGone(t *testing.T) {
 }
 
 func TestAForcePushThatDropsAFixReopensItsFeedback(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	key := "thread:" + s.pull.StartThread(reviewer, "a.txt", 1, "FIX a.txt").ID
 	s.fix().done()

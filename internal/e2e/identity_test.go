@@ -36,7 +36,7 @@ func (s *scene) wantSigned(email, key string) {
 }
 
 func TestCommitsAreTheUsersAndSignedAsTheySign(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t).scene
 	key := s.newKey("id", "")
 	s.write(".gitconfig", ada+"signingKey = ~/id\n[gpg]\nformat = ssh\n[commit]\ngpgSign = true\n")
 	s.askForAFix(fixAsTold)

@@ -23,7 +23,7 @@ func wantLeft(t *testing.T, r report.Report, kinds string, words ...string) {
 }
 
 func TestWhatIsLeftIsSaidUntilNothingIs(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.repo.RequireApprovals(trunk, 1)
 	s.open(files{"a.txt": "a\n"})
 	thread := s.pull.StartThread(stranger, "a.txt", 1, "Why a?")

@@ -36,7 +36,7 @@ func (s *scene) wantKept(r report.Report) report.Commit {
 }
 
 func TestAFixIsReplayedAndCheckedOnWhatSomeonePushedMeanwhile(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t).scene
 	s.onBase(files{".tillgreen.yaml": `checks: ['cat a.txt b.txt | tr "\n" +']`})
 	s.open(files{"a.txt": "a\n"})
 	key := "thread:" + s.pull.StartThread(reviewer, "a.txt", 1, "FIX a.txt").ID
@@ -59,7 +59,7 @@ func TestAPushThatOurFixDoesNotFitIsARebaseConflict(t *testing.T) {
 		"together they fail":       {"strict.txt": "\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t)
+			s := newSceneOnHub(t).scene
 			s.onBase(files{".tillgreen.yaml": "checks: ['! { test -e strict.txt && grep -q fixed a.txt; }']\n"})
 			s.open(files{"a.txt": "a\n"})
 			s.pull.StartThread(reviewer, "a.txt", 1, "FIX a.txt")
@@ -73,7 +73,7 @@ func TestAPushThatOurFixDoesNotFitIsARebaseConflict(t *testing.T) {
 }
 
 func TestAForkNeedsConsentAndPermissionAndAloneIsPushedTo(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.withSandbox()
 	s.setCI(always(""))
 	s.onBase(files{".tillgreen.yaml": "ci: {none: true}\n"})
@@ -98,7 +98,7 @@ func TestAForkNeedsConsentAndPermissionAndAloneIsPushedTo(t *testing.T) {
 }
 
 func TestARefusedPushClaimsNothingAndTheNextFixOnlyPushes(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	key := "thread:" + s.pull.StartThread(reviewer, "a.txt", 1, "FIX a.txt").ID
 	refusal := s.proxy.Always(forgetest.Request.IsPush, forgetest.Answer(http.StatusForbidden, "read only"))
@@ -115,7 +115,7 @@ func TestARefusedPushClaimsNothingAndTheNextFixOnlyPushes(t *testing.T) {
 }
 
 func TestEachWriteLandsOnceOverABadNetwork(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	fixed := "comment:" + s.pull.Comment(reviewer, "FIX a.txt").ID
 	deferred := "comment:" + s.pull.Comment(reviewer, "DEFER").ID
@@ -138,7 +138,7 @@ func TestEachWriteLandsOnceOverABadNetwork(t *testing.T) {
 }
 
 func TestAWriteThatWeDiedBeforeRecordingIsNotRepeated(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	key := "comment:" + s.pull.Comment(reviewer, "DEFER").ID
 
@@ -161,7 +161,7 @@ func TestAWriteThatWeDiedBeforeRecordingIsNotRepeated(t *testing.T) {
 }
 
 func TestAPullRequestThatClosesDuringARunGetsNoWrite(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	s.pull.Comment(reviewer, "FIX a.txt")
 	s.pull.Comment(reviewer, "DEFER")
@@ -172,7 +172,7 @@ func TestAPullRequestThatClosesDuringARunGetsNoWrite(t *testing.T) {
 }
 
 func TestAPullRequestThatClosesWhileAPushIsRetriedGetsNoMoreWrites(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	s.pull.Comment(reviewer, "FIX a.txt")
 	s.pull.Comment(reviewer, "DEFER")
@@ -186,7 +186,7 @@ func TestAPullRequestThatClosesWhileAPushIsRetriedGetsNoMoreWrites(t *testing.T)
 }
 
 func TestARunWaitsForAForgeThatLagsBehindSomeonesPush(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	old := s.open(files{"a.txt": "a\n"})
 	key := "comment:" + s.pull.Comment(reviewer, "FIX a.txt").ID
 	s.agent.on(task.Fix, fixAfter(func() {

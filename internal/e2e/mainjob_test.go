@@ -65,7 +65,7 @@ func testMainJob(t *testing.T, s *scene) {
 
 func TestMainJobWithClaudeCode(t *testing.T) {
 	claude := tools.Path(t, "claude")
-	job := stageMainJob(newScene(t))
+	job := stageMainJob(newSceneOnGitea(t))
 	model := modelsim.Start(t, func(r modelsim.Request) modelsim.Step {
 		switch kind := r.Kind(); {
 		case kind == task.Triage:
@@ -147,7 +147,7 @@ func (j mainJob) wantFinished(r report.Report) {
 }
 
 func TestTenCommentsWithThreeFixesCostFiveTasksAndWaitingNone(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	for _, body := range []string{"FIX a.txt", "FIX b.txt", "FIX c.txt", "REJECT", "REJECT it", "DEFER", "Nice", "Thanks", "Good", "Fine"} {
 		s.pull.Comment(reviewer, body)

@@ -291,7 +291,7 @@ func (s *scene) watchOverMCP(note string) modelsim.Step {
 var mayUseTillgreen = []string{"--permission-mode", "dontAsk", "--allowedTools", "mcp__tillgreen"}
 
 func TestMCPClaudeCodeIsResumedByAMerge(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t).scene
 	s.configure("poll: 300ms\nlisten: 127.0.0.1:0\n")
 	s.open(files{"a.txt": "a\n"})
 	model := s.useClaude(modelsim.Steps(s.watchOverMCP("check the deploy"), modelsim.Say("I will look once it merges."), modelsim.Say("The deploy is fine.")))

@@ -26,7 +26,7 @@ func rewritesEachTime(s *scene) script {
 }
 
 func TestMonitoringGoesBackToWorkAndEndsOnlyOnAGoodRead(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 
 	cut := s.fix("--monitor", "10m", "--ci-budget", "1s").ends(record.MonitoringTimeout, 0)
@@ -51,7 +51,7 @@ func TestMonitoringGoesBackToWorkAndEndsOnlyOnAGoodRead(t *testing.T) {
 }
 
 func TestTheSameFailureAfterItsFixIsAStaleLoop(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.setCI(always(item.CheckFailure))
 	s.open(files{"a.txt": "a\n"})
 
@@ -72,10 +72,10 @@ func TestReviewsThatGoInCirclesAreAStaleLoop(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t)
+			s := newSceneOnHub(t)
 			s.open(files{"a.txt": "a\n"})
 			s.pull.Comment(reviewer, "FIX a.txt")
-			s.agent.on(task.Fix, rewritesEachTime(s))
+			s.agent.on(task.Fix, rewritesEachTime(s.scene))
 			s.agent.on(task.Review, inTurn(c.reviews...))
 
 			r := s.fix().ends(record.StaleLoop, 1)
@@ -87,7 +87,7 @@ func TestReviewsThatGoInCirclesAreAStaleLoop(t *testing.T) {
 }
 
 func TestTwoBaseMergesThatLeaveAConflictAreAStaleLoop(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.open(files{"README.md": "topic\n"})
 	s.onBase(files{"README.md": "base\n"})
 	s.agent.on(task.Merge, func(j job) string {
@@ -100,7 +100,7 @@ func TestTwoBaseMergesThatLeaveAConflictAreAStaleLoop(t *testing.T) {
 }
 
 func TestAnUnsureOrFailingMergeIsUndoneWhileOtherFixesLand(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.open(files{"README.md": "topic\n"})
 	s.onBase(files{"README.md": "base\n", ".tillgreen.yaml": "checks: ['! grep -q broken README.md']\n"})
 	key := "comment:" + s.pull.Comment(reviewer, "FIX a.txt").ID
@@ -121,7 +121,7 @@ func TestAnUnsureOrFailingMergeIsUndoneWhileOtherFixesLand(t *testing.T) {
 }
 
 func TestAFindingWhoseFixFailsEndsTheJobAndAnUnusableReviewIsDegraded(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.onBase(files{".tillgreen.yaml": "checks: ['! grep -q broken a.txt']\n", "a.txt": "a\n"})
 	s.open(files{"b.txt": "b\n"})
 	s.pull.Comment(reviewer, "FIX a.txt")
@@ -138,7 +138,7 @@ func TestAFindingWhoseFixFailsEndsTheJobAndAnUnusableReviewIsDegraded(t *testing
 }
 
 func TestSpentCyclesHoldTheItemUntilOneReset(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.open(files{"a.txt": "a\n"})
 	s.pull.Comment(reviewer, "FIX a.txt")
 
@@ -161,7 +161,7 @@ func TestSpentCyclesHoldTheItemUntilOneReset(t *testing.T) {
 }
 
 func TestCITimeoutLeavesOneCommentHoweverOftenItIsReached(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.setCI(always(item.CheckPending))
 	s.open(files{"a.txt": "a\n"})
 	s.pull.Comment(reviewer, "FIX a.txt")

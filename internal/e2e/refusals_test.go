@@ -26,7 +26,7 @@ func (r result) refuses(code int, parts ...string) {
 }
 
 func TestAWrongStartIsRefusedWithOneMessage(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.open(files{"a.txt": "a\n"})
 	s.pull.Comment(reviewer, "FIX a.txt")
 
@@ -60,7 +60,7 @@ func TestAWrongStartIsRefusedWithOneMessage(t *testing.T) {
 }
 
 func TestABadAgentBlocksTheJobAndRestartsNoBudget(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.open(files{"a.txt": "a\n"})
 	key := "comment:" + s.pull.Comment(reviewer, "REJECT").ID
 
@@ -82,7 +82,7 @@ func TestABadAgentBlocksTheJobAndRestartsNoBudget(t *testing.T) {
 }
 
 func TestADamagedStateFolderIsLeftAloneAndRestartsNoBudget(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.open(files{"a.txt": "a\n"})
 	s.pull.Comment(reviewer, "Thanks")
 	s.fix().done()

@@ -46,8 +46,8 @@ func wantResumedOnce(s *scene, runID string, cyclesUsed int) {
 }
 
 func TestAnInterruptKeepsItsCommitsForTheNextFix(t *testing.T) {
-	s := newScene(t)
-	hanging, stopped := stageHangInSecondFix(s)
+	s := newSceneOnHub(t)
+	hanging, stopped := stageHangInSecondFix(s.scene)
 	fix := s.startFix()
 	await(t, "the second fix", hanging)
 
@@ -59,7 +59,7 @@ func TestAnInterruptKeepsItsCommitsForTheNextFix(t *testing.T) {
 	}
 	equal(t, "the Run's holder", cut.Run.Holder, "")
 
-	wantResumedOnce(s, cut.Run.ID, cyclesOf(s.fix().done()))
+	wantResumedOnce(s.scene, cut.Run.ID, cyclesOf(s.fix().done()))
 	equal(t, "the first commit", s.ownCommits()[0].SHA, cut.Commits[0].SHA)
 }
 
@@ -85,7 +85,7 @@ func TestAfterAKillFixFinishesSoonOnTheSameReservation(t *testing.T) {
 }
 
 func TestASecondFixAndLogsFollowTheRunThatIsOpen(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnHub(t)
 	s.open(files{"a.txt": "a\n"})
 	key := "comment:" + s.pull.Comment(reviewer, "REJECT").ID
 	began, release := make(chan struct{}), make(chan struct{})

@@ -65,8 +65,9 @@ func always(state item.CheckState) ci {
 	return func(string) (item.CheckState, string) { return state, "build: " + string(state) }
 }
 
-// newScene makes a scene on Gitea, whose CI passes every head.
-func newScene(t *testing.T) *scene {
+// newSceneOnGitea makes a scene whose CI passes every head. It costs four times one on the
+// Hub, so it is for tests whose subject is what a forge does.
+func newSceneOnGitea(t *testing.T) *scene {
 	t.Helper()
 	t.Parallel()
 	return newSceneOn(t, giteatest.New(t))
@@ -92,7 +93,7 @@ func (s hubScene) change(do func(*hubsim.Pull)) {
 
 func onEachForge(t *testing.T, test func(*testing.T, *scene)) {
 	t.Parallel()
-	t.Run("Gitea", func(t *testing.T) { test(t, newScene(t)) })
+	t.Run("Gitea", func(t *testing.T) { test(t, newSceneOnGitea(t)) })
 	t.Run("GitHub", func(t *testing.T) { test(t, newSceneOnHub(t).scene) })
 }
 

@@ -135,7 +135,7 @@ func TestCalibrateReplaysTheLastMonth(t *testing.T) {
 }
 
 func TestScanAndCalibrateOnGitea(t *testing.T) {
-	s := newScene(t)
+	s := newSceneOnGitea(t)
 	s.propose("a", "Storm", item.CheckFailure, 3)
 	s.propose("b", "Waiting", item.CheckSuccess, 0)
 	s.propose("c", "Closed", item.CheckSuccess, 5).Close()
