@@ -11,7 +11,7 @@ TOOLS := $(CURDIR)/.tools
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false
 
-.PHONY: build dist generate test test-tools race fuzz bench sim lint
+.PHONY: build dist generate test test-tools race fuzz bench sim vet lint
 
 build:
 	go build -buildvcs=auto -o bin/tillgreen ./cmd/tillgreen
@@ -71,8 +71,10 @@ sim:
 	scripts/offline go test -count=1 -timeout=0 -v -run '^TestSimulation$$' ./internal/engine -sim.seeds=$(SEEDS)
 	scripts/offline go test -count=1 -timeout=0 -v -run '^TestTheSimulationHasTeeth$$' ./internal/engine -sim.teeth
 
-lint:
+vet:
 	go vet $(PKG)
+
+lint: vet
 	@scripts/install-tools golangci-lint templ
 	'$(TOOLS)/bin/templ' generate -check -path internal/web
 	'$(TOOLS)/golangci-lint/bin/golangci-lint' run $(PKG)
