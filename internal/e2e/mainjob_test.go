@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tillgreen/tillgreen/internal/forge/forgetest"
+	"github.com/tillgreen/tillgreen/internal/forge/gitea/giteatest"
 	"github.com/tillgreen/tillgreen/internal/item"
 	"github.com/tillgreen/tillgreen/internal/record"
 	"github.com/tillgreen/tillgreen/internal/report"
@@ -66,6 +67,7 @@ func testMainJob(t *testing.T, s *scene) {
 func TestMainJobWithClaudeCode(t *testing.T) {
 	claude := tools.Path(t, "claude")
 	job := stageMainJob(newSceneOnGitea(t))
+	job.useToken(giteatest.New(t).NewToken(t, us)) // a personal one, as users have
 	model := modelsim.Start(t, func(r modelsim.Request) modelsim.Step {
 		switch kind := r.Kind(); {
 		case kind == task.Triage:

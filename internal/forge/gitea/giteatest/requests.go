@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cookiejar"
-	"net/url"
-	"strings"
 	"testing"
 
 	"github.com/tillgreen/tillgreen/internal/forge/forgetest"
@@ -39,34 +36,6 @@ func (w *World) call(ctx context.Context, as forgetest.User, method, path string
 	req.Header.Set("Content-Type", "application/json")
 	req.SetBasicAuth(string(as), password)
 	return send(http.DefaultClient, req, out)
-}
-
-// submitForm signs in as a user and posts a form, as a browser would.
-func (w *World) submitForm(t testing.TB, as forgetest.User, path string, form url.Values) {
-	t.Helper()
-	jar, err := cookiejar.New(nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	post := func(path string, form url.Values) *url.URL {
-		t.Helper()
-		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, w.URL()+path, strings.NewReader(form.Encode()))
-		if err != nil {
-			t.Fatal(err)
-		}
-		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		if err := send(&http.Client{Jar: jar}, req, nil); err != nil {
-			t.Fatal(err)
-		}
-		return req.URL
-	}
-	site := post("/user/login", url.Values{"user_name": {string(as)}, "password": {password}})
-	for _, cookie := range jar.Cookies(site) {
-		if cookie.Name == "_csrf" {
-			form.Set(cookie.Name, cookie.Value)
-		}
-	}
-	post(path, form)
 }
 
 // statusError is an answer other than success.

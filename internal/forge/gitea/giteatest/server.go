@@ -40,6 +40,10 @@ INSTALL_LOCK = true
 ; One round, since every request of every test user is checked by password.
 PASSWORD_HASH_ALGO = pbkdf2$1$16
 
+[oauth2]
+JWT_SIGNING_ALGORITHM = HS256
+ACCESS_TOKEN_EXPIRATION_TIME = 86400
+
 [queue]
 TYPE = channel
 BATCH_LENGTH = 1

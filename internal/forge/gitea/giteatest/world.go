@@ -32,6 +32,9 @@ const Admin forgetest.User = "ada"
 // password is every user's.
 const password = "correct-horse-battery"
 
+// usualScopes are those that docs/forges.md lists, and no more.
+var usualScopes = []string{"write:repository", "write:issue", "read:user", "read:organization"}
+
 // World is a running Gitea.
 type World struct {
 	server *server
@@ -99,18 +102,8 @@ func (w *World) populate(ctx context.Context) error {
 		}
 	}
 	var err error
-	w.token, err = w.createToken(ctx, forgetest.Us)
+	w.token, err = w.grantToken(ctx, forgetest.Us)
 	return err
-}
-
-// createToken asks, unless told otherwise, for the scopes that docs/forges.md lists and no more.
-func (w *World) createToken(ctx context.Context, user forgetest.User, scopes ...string) (string, error) {
-	if scopes == nil {
-		scopes = []string{"write:repository", "write:issue", "read:user", "read:organization"}
-	}
-	var token struct{ SHA1 string }
-	err := w.call(ctx, user, http.MethodPost, "/users/"+string(user)+"/tokens", Fields{"name": w.Unique("token"), "scopes": scopes}, &token)
-	return token.SHA1, err
 }
 
 func (w *World) createUser(ctx context.Context, user forgetest.User) error {
@@ -144,14 +137,15 @@ func (w *World) NewUser(t testing.TB) forgetest.User {
 	return user
 }
 
-// NewToken makes a token for any user, with the usual scopes or with these.
+// NewToken makes a personal token for any user, with the usual scopes or with these.
 func (w *World) NewToken(t testing.TB, user forgetest.User, scopes ...string) string {
 	t.Helper()
-	token, err := w.createToken(t.Context(), user, scopes...)
-	if err != nil {
-		t.Fatal(err)
+	if scopes == nil {
+		scopes = usualScopes
 	}
-	return token
+	var token struct{ SHA1 string }
+	w.API(t, user, http.MethodPost, "/users/"+string(user)+"/tokens", Fields{"name": w.Unique("token"), "scopes": scopes}, &token)
+	return token.SHA1
 }
 
 // CancelRun cancels the jobs of an Actions run, by its number in the repository.

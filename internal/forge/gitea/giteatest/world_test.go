@@ -1,6 +1,7 @@
 package giteatest
 
 import (
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -95,5 +96,24 @@ func TestPullShowsWhatPeopleWrote(t *testing.T) {
 	}
 	if diff := cmp.Diff([]string{"bug"}, pull.Labels()); diff != "" {
 		t.Errorf("labels (-want +got):\n%s", diff)
+	}
+}
+
+func TestTheSharedTokenHasOnlyTheUsualScopes(t *testing.T) {
+	w := New(t)
+	for path, want := range map[string]int{"/user": http.StatusOK, "/notifications": http.StatusForbidden} {
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, w.URL()+"/api/v1"+path, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		req.Header.Set("Authorization", "token "+w.Token())
+		resp, err := http.DefaultClient.Do(req)
+		if err != nil {
+			t.Fatal(err)
+		}
+		resp.Body.Close()
+		if resp.StatusCode != want {
+			t.Errorf("%s: got status %d, want %d", path, resp.StatusCode, want)
+		}
 	}
 }
