@@ -75,6 +75,5 @@ vet:
 	go vet $(PKG)
 
 lint: vet
-	@scripts/install-tools golangci-lint templ
-	'$(TOOLS)/bin/templ' generate -check -path internal/web
+	@scripts/install-tools golangci-lint
 	'$(TOOLS)/golangci-lint/bin/golangci-lint' run $(PKG)
