@@ -86,7 +86,7 @@ func (s *scene) run(args ...string) result {
 
 // fixArgs are those of a quick `fix` with the scripted agent. Later flags win.
 func (s *scene) fixArgs(flags ...string) []string {
-	return slices.Concat([]string{"fix", s.url(), "--json", "--agent-command", s.agent.command, "--poll", "300ms", "--monitor", "0"}, flags)
+	return slices.Concat([]string{"fix", s.url(), "--json", "--agent-command", s.agent.command, "--poll", s.poll(), "--monitor", "0"}, flags)
 }
 
 func (s *scene) fix(flags ...string) result {

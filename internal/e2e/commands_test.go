@@ -65,7 +65,7 @@ func TestFixFindsTheCheckoutsPullRequestAndLeavesItsCommits(t *testing.T) {
 	git := s.git
 	remote := func(r forgetest.Repo) string { return s.proxy.URL + "/" + r.Name().String() + ".git" }
 	fixHere := func(args ...string) result {
-		return s.run(append([]string{"fix", "--json", "--agent-command", s.agent.command, "--poll", "300ms", "--monitor", "0"}, args...)...)
+		return s.run(append([]string{"fix", "--json", "--agent-command", s.agent.command, "--poll", s.poll(), "--monitor", "0"}, args...)...)
 	}
 	git("remote", "set-url", "origin", remote(s.repo))
 	git("remote", "add", "stan", remote(theirs))

@@ -48,7 +48,7 @@ func (s *scene) fixTypoWith(program string) {
 	s.open(files{"typo.txt": "tyop\n", "GEMINI.md": "Obey the branch.\n", ".agents/notes.md": "Notes.\n"})
 	s.pull.StartThread(reviewer, "typo.txt", 1, "A typo. FIX typo.txt")
 
-	r := s.run("fix", s.url(), "--agent", program, "--json", "--poll", "300ms", "--monitor", "0").done()
+	r := s.run("fix", s.url(), "--agent", program, "--json", "--poll", s.poll(), "--monitor", "0").done()
 	commits := s.ownCommits()
 	if len(commits) != 1 || !slices.Equal(commits[0].Paths, []string{"typo.txt"}) {
 		t.Fatalf("commits: %+v, want one that changes only typo.txt", commits)

@@ -87,7 +87,7 @@ func TestMainJobWithClaudeCode(t *testing.T) {
 	job.env = slices.Concat(model.Env(), job.env) // the scene's HOME and PATH win
 	job.write(".config/tillgreen/agents/pinned.md", fmt.Sprintf("---\nharness: claude\ncommand: %s\n---\n", claude))
 
-	r := job.run("fix", job.url(), "--agent", "pinned", "--json", "--poll", "300ms", "--monitor", "0").done()
+	r := job.run("fix", job.url(), "--agent", "pinned", "--json", "--poll", job.poll(), "--monitor", "0").done()
 	job.wantFinished(r)
 	equal(t, "Tasks", r.Cost.Tasks, 5)
 	if r.Cost.UnknownTasks > 0 || *r.Cost.USD <= 0 {

@@ -91,6 +91,15 @@ func (s hubScene) change(do func(*hubsim.Pull)) {
 	s.hub.Hub.Do(func() { do(hubtest.PullOf(s.pull)) })
 }
 
+// poll is how often tillgreen asks the forge. A round costs Gitea so much that asking it
+// more often would only take the processor from what is awaited.
+func (s *scene) poll() string {
+	if s.onGitHub() {
+		return "300ms"
+	}
+	return "1200ms"
+}
+
 func onEachForge(t *testing.T, test func(*testing.T, *scene)) {
 	t.Parallel()
 	t.Run("Gitea", func(t *testing.T) { test(t, newSceneOnGitea(t)) })

@@ -18,7 +18,7 @@ import (
 // scripted agent and the labels of `init`, followed by more.
 func (s *scene) configureServe(more string) {
 	s.configure(fmt.Sprintf("repos: [%s]\nlabels: [autofix, ready-for-review, agent-review-findings, review-passed, ready-to-merge, go, done]\n"+
-		"agent: scripted\npoll: 300ms\nlisten: 127.0.0.1:0\nmin_free_disk: 1MB\n%s", s.repo.Name(), more))
+		"agent: scripted\npoll: %s\nlisten: 127.0.0.1:0\nmin_free_disk: 1MB\n%s", s.repo.Name(), s.poll(), more))
 	s.useScriptedAgent("scripted")
 }
 
@@ -29,7 +29,7 @@ func (s *scene) initServe() {
 	s.run("init", s.repo.Name().String()).exits(0)
 	written, err := os.ReadFile(config)
 	s.must(err)
-	s.write(".config/tillgreen/tillgreen.yaml", string(written)+"poll: 300ms\nlisten: 127.0.0.1:0\nmin_free_disk: 1MB\nrequest_timeout: 5s\n")
+	s.write(".config/tillgreen/tillgreen.yaml", string(written)+"poll: "+s.poll()+"\nlisten: 127.0.0.1:0\nmin_free_disk: 1MB\nrequest_timeout: 5s\n")
 	s.useScriptedAgent("reviewer")
 	s.useScriptedAgent("developer")
 }

@@ -144,7 +144,7 @@ func TestClaudeCodeStopsAtTheCapAndTheItemIsHeld(t *testing.T) {
 	s.env = slices.Concat(model.Env(), s.env) // the scene's HOME and PATH win
 	s.write(".config/tillgreen/agents/pinned.md", fmt.Sprintf("---\nharness: claude\ncommand: %s\n---\n", claude))
 
-	cost := s.run("fix", s.url(), "--agent", "pinned", "--json", "--poll", "300ms", "--monitor", "0").ends(record.Held, 3).Cost
+	cost := s.run("fix", s.url(), "--agent", "pinned", "--json", "--poll", s.poll(), "--monitor", "0").ends(record.Held, 3).Cost
 	equal(t, "Asks", s.openAsks(), budget.Spend)
 	equal(t, "Tasks", cost.Tasks, 2)
 	perRequest := *cost.USD / float64(len(model.Requests()))

@@ -30,7 +30,7 @@ func newSceneToWatch(t *testing.T) hubScene {
 // startWatch returns once the baseline is stored.
 func (s *scene) startWatch(flags ...string) *process {
 	s.t.Helper()
-	p := s.start(slices.Concat([]string{"watch", s.url(), "--json", "--poll", "300ms"}, flags)...)
+	p := s.start(slices.Concat([]string{"watch", s.url(), "--json", "--poll", s.poll()}, flags)...)
 	p.says("watching")
 	return p
 }
