@@ -37,14 +37,15 @@ in-order = $(filter %/e2e,$(packages)) $(filter-out %/e2e,$(packages))
 test: test-tools
 	$(go-test) $(TESTFLAGS) $(in-order)
 
-# In GOFLAGS, -race also reaches the binary that e2e builds. It leaves out SQLite's
-# translated C, which shares no memory with Go and is many times slower under it.
+# SQLite's translated C is left out: it shares no memory with Go, and is many times slower under it.
+race-flags = -race $(foreach c,sqlite/lib libc/... memory,-gcflags=modernc.org/$(c)=-race=false)
 RUNS ?= 1
+# With BINARY=1 the flags also reach the binary that e2e builds.
+race: export GOFLAGS += $(if $(BINARY),$(race-flags))
 race: export CGO_ENABLED := 1
-race: export GOFLAGS += -race $(foreach c,sqlite/lib libc/... memory,-gcflags=modernc.org/$(c)=-race=false)
 race: export GORACE := atexit_sleep_ms=0
 race: test-tools
-	for run in $$(seq $(RUNS)); do $(go-test) $(TESTFLAGS) $(in-order) || exit; done
+	for run in $$(seq $(RUNS)); do $(go-test) $(race-flags) $(TESTFLAGS) $(in-order) || exit; done
 
 test-tools:
 	@scripts/install-tools actionlint bubblewrap chromium git-lfs gitea jq postgresql systemd-analyze \
