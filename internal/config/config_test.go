@@ -170,6 +170,8 @@ func TestMistakesNameTheirPlaceAndCause(t *testing.T) {
 		"tab":                  {"budget:\n\tactions: 3", ":2:1:", "tab"},
 		"code fence":           {"```yaml\npoll: 1\n```", ":1:1:", "code fence"},
 		"no space":             {"poll:30s", ":1:1:", "space after the colon"},
+		"key that is folded":   {"budget:\n  hold_label: stop\n\n    usd_per_day:5", ":2:15:", `"usd_per_day:5" on a later line`},
+		"key folded into item": {"repos:\n- name: a/b\n  checks:\n  - make\n    max_fix_lines:9", ":4:5:", `"max_fix_lines:9" on a later line`},
 		"unquoted bot":         {"actors:\n  bots: [a, ci[bot]]", ":2:13:", `"name[bot]"`},
 		"logins in one string": {"actors:\n  bots: a, b", ":2:9:", "a login"},
 		"colour as a comment":  {"labels:\n  - name: a\n    color: #0e8a16", ":3:", "starts a comment"},

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,13 +46,28 @@ func (b treeBuilder) build(node ast.Node) (*value, error) {
 		if tk := node.GetToken(); tk.Type == token.StringType {
 			v.unquoted = strings.TrimSpace(tk.Origin)
 		}
-		if strings.IndexAny(v.unquoted, "“‘„") == 0 {
-			return nil, v.mistake("curly quotes are no quotes to YAML, and would be part of the text", "write straight ones")
+		if err := checkUnquoted(v); err != nil {
+			return nil, err
 		}
 	default:
 		return nil, v.mistake("this YAML syntax is not supported", "write plain keys and values")
 	}
 	return v, nil
+}
+
+// foldedKey is a key that is indented too far and has no space after its colon.
+var foldedKey = regexp.MustCompile(`(?m)\n\s*([a-z_]+:[^/\s]\S*)[ \t]*$`)
+
+// checkUnquoted refuses slips that YAML would take for part of the text.
+func checkUnquoted(v *value) error {
+	if strings.IndexAny(v.unquoted, "“‘„") == 0 {
+		return v.mistake("curly quotes are no quotes to YAML, and would be part of the text", "write straight ones")
+	}
+	if key := foldedKey.FindStringSubmatch(v.unquoted); key != nil {
+		return v.mistake(fmt.Sprintf("%s on a later line would be part of this text", &value{kind: scalar, text: key[1]}),
+			`line it up with the other keys as "key: value", or put quotes around the whole text`)
+	}
+	return nil
 }
 
 func (b treeBuilder) list(v *value, nodes []ast.Node) (*value, error) {
