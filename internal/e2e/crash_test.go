@@ -54,8 +54,9 @@ var stories = map[string]story{
 	}},
 }
 
+// This is not parallel, so that its stories come first. They wait out many time-outs, which
+// costs nothing while other packages are being tested, and would leave the machine idle at the end.
 func TestAKillAtAnyBoundaryRepeatsAndLosesNothing(t *testing.T) {
-	t.Parallel()
 	for name, story := range stories {
 		for moment, at := range boundaries {
 			t.Run(name+"/"+moment, func(t *testing.T) {
