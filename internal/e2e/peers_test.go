@@ -38,7 +38,7 @@ func TestThreeMachinesFinishAFleetThroughKillsAndADatabaseRestart(t *testing.T) 
 	s := newSceneOnHub(t)
 	db := s.share()
 	s.configureServe("")
-	s.editConfig("poll: "+s.poll(), "poll: 2s")
+	s.pollEvery("2s")
 	hub := s.hub.Hub
 	hub.Do(func() { hub.Quota(hub.User(string(us)), hubsim.GraphQL).Limit *= 15 }) // as the interval is a fifteenth of the default
 	s.loop("tidy", "trigger: {on: pr, if: 'item.state == \"OPEN\"'}\nuses: autofix", "")

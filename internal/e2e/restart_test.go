@@ -11,7 +11,7 @@ import (
 
 func TestARestartReadsOnlyWhatHasChanged(t *testing.T) {
 	s := choreScene(t, "")
-	s.editConfig("poll: "+s.poll(), "poll: 1h") // one round to a process
+	s.pollEvery("1h") // one round to a process
 	untouched := s.choreIssue("Untouched", "done")
 	changed := s.choreIssue("Changed")
 	s.hub.Hub.Do(func() {

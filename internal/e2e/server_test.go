@@ -34,6 +34,15 @@ func (s *scene) initServe() {
 	s.useScriptedAgent("developer")
 }
 
+func (s *scene) pollEvery(interval string) { s.editConfig("poll: "+s.poll(), "poll: "+interval) }
+
+// relyOnWebhooks leaves the server no other way to hear of a change after its first round.
+func (s *scene) relyOnWebhooks() {
+	s.pollEvery("1h")
+	s.editConfig("poll:", fmt.Sprintf("forges: [{url: %q, kind: github, token_env: GITHUB_TOKEN, webhook_secret_env: HOOK}]\npoll:", s.proxy.URL))
+	s.env = append(s.env, "HOOK="+hookSecret)
+}
+
 func (s *scene) useScriptedAgent(name string) {
 	s.write(".config/tillgreen/agents/"+name+".md", fmt.Sprintf("---\nharness: command\ncommand: %q\n---\n", s.agent.command))
 }

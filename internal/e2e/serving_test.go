@@ -105,8 +105,7 @@ func (s *scene) webhook(serve *process, method, path, secret string, about forge
 
 func TestServeFollowsASignedWebhookAtOnceAndLogsJSON(t *testing.T) {
 	s := choreScene(t, "")
-	s.editConfig("poll: "+s.poll(), fmt.Sprintf("poll: 1h\nforges: [{url: %q, kind: github, token_env: GITHUB_TOKEN, webhook_secret_env: HOOK}]", s.proxy.URL))
-	s.env = append(s.env, "HOOK="+hookSecret)
+	s.relyOnWebhooks()
 	issue := s.choreIssue("Sweep")
 	serve := s.serve("--log-format", "json")
 	s.awaitLoop("chore", "")

@@ -126,8 +126,7 @@ func TestAMergeWakesWhicheverPathSeesIt(t *testing.T) {
 	equal(t, "live Watches", len(r.liveWatches()), 1)
 	equal(t, "settled with a Wake undelivered", r.settled(), false)
 
-	r.editConfig("poll: "+r.poll(), fmt.Sprintf("poll: 1h\nforges: [{url: %q, kind: github, token_env: GITHUB_TOKEN, webhook_secret_env: HOOK}]", r.proxy.URL))
-	r.env = append(r.env, "HOOK="+hookSecret)
+	r.relyOnWebhooks()
 	serve = r.serve("--log-format", "json")
 	eventually(t, "the first merge is answered", func() bool { return len(r.pull.Comments()) > 0 })
 	r.queued[1].Merge()
