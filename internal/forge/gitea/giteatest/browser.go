@@ -16,7 +16,7 @@ import (
 type browser struct {
 	site   string
 	client *http.Client
-	at     *url.URL // where the last form led
+	at     url.URL // where the last form led
 }
 
 func (w *World) signIn(ctx context.Context, as forgetest.User) (*browser, error) {
@@ -26,7 +26,7 @@ func (w *World) signIn(ctx context.Context, as forgetest.User) (*browser, error)
 	}
 	b := &browser{site: w.URL()}
 	b.client = &http.Client{Jar: jar, CheckRedirect: func(next *http.Request, _ []*http.Request) error {
-		b.at = next.URL
+		b.at = *next.URL
 		return nil
 	}}
 	return b, b.submit(ctx, "/user/login", url.Values{"user_name": {string(as)}, "password": {password}}, nil)
