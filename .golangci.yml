@@ -41,10 +41,10 @@ linters:
       - {path: _test\.go, linters: [modernize], text: stringsbuilder}
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gci, gofmt] # not goimports, which starts go once for every file
   settings:
-    goimports:
-      local-prefixes: [github.com/tillgreen/tillgreen]
+    gci:
+      sections: [standard, default, localmodule]
 
 issues:
   max-issues-per-linter: 0
