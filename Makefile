@@ -29,7 +29,7 @@ generate:
 # Tests skip a program that could not be installed; in CI that is a failure.
 # They mostly wait on a forge, so more run at once than a small machine has cores.
 # Results are never cached, because Go cannot see what the programs depend on.
-go-test  = TILLGREEN_TEST_TOOLS='$(TOOLS)' scripts/offline go test -vet=off -count=1 -parallel=4 -timeout=90m
+go-test  = TILLGREEN_TEST_TOOLS='$(TOOLS)' scripts/in-memory scripts/offline go test -vet=off -count=1 -parallel=4 -timeout=90m
 # e2e takes longest, so it starts first and the rest run beside it.
 packages = $(shell go list $(PKG))
 in-order = $(filter %/e2e,$(packages)) $(filter-out %/e2e,$(packages))
