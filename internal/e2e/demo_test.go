@@ -8,6 +8,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/api"
 	"github.com/tillgreen/tillgreen/internal/record"
 	"github.com/tillgreen/tillgreen/internal/report"
+	"github.com/tillgreen/tillgreen/internal/testkit/tools"
 )
 
 // newBareScene is a machine with no forge and no network. All that is written lands in its cwd.
@@ -37,9 +38,7 @@ func TestTheDemoNeedsOnlyGitAndLeavesNothingBehind(t *testing.T) {
 }
 
 func TestTheServedDemoFillsNeedsYouAndGoesOnWhenThatIsSettled(t *testing.T) {
-	if os.Getenv("TILLGREEN_TEST_TOOLS") == "" {
-		t.Skip("it goes at the pace of someone who watches: run make test")
-	}
+	tools.SkipInQuickRun(t) // it goes at the pace of someone who watches
 	s := newBareScene(t)
 	demo := s.start("demo", "--serve")
 	browser := callerOf(demo)

@@ -108,6 +108,7 @@ func onEachForge(t *testing.T, test func(*testing.T, *scene)) {
 
 func newSceneOn(t *testing.T, world forgetest.World) *scene {
 	t.Helper()
+	tools.SkipInQuickRun(t)
 	s := &scene{t: t, world: world, repo: world.NewRepo(t), home: t.TempDir(), ci: always(item.CheckSuccess)}
 	s.head, s.cwd = s.repo, s.home
 	s.proxy = forgetest.NewProxy(t, s.startCI())

@@ -37,6 +37,14 @@ var programs = map[string]string{
 	"github-openapi": "npm/node_modules/@octokit/openapi/generated/api.github.com.json",
 }
 
+// SkipInQuickRun leaves a slow test to "make test", even though it needs no pinned program.
+func SkipInQuickRun(t testing.TB) {
+	t.Helper()
+	if os.Getenv(folderVariable) == "" {
+		t.Skip("is slow: run make test")
+	}
+}
+
 // Path returns the full path of a pinned program, or skips the test when it is
 // not installed. With CI=true, a program that "make test" left out is a failure.
 func Path(t testing.TB, name string) string {
