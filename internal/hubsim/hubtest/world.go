@@ -12,7 +12,6 @@ package hubtest
 
 import (
 	"net/http"
-	"os"
 	"strconv"
 	"testing"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/forge/github"
 	"github.com/tillgreen/tillgreen/internal/hubsim"
 	"github.com/tillgreen/tillgreen/internal/testkit/githubspec"
+	"github.com/tillgreen/tillgreen/internal/testkit/tools"
 )
 
 // World is a running Hub.
@@ -40,7 +40,7 @@ func New(t testing.TB) *World {
 // NewWith is [New] for a test that needs its own clock.
 func NewWith(t testing.TB, options hubsim.Options) *World {
 	t.Helper()
-	if options.Wrap == nil && os.Getenv("TILLGREEN_TEST_TOOLS") != "" {
+	if options.Wrap == nil && !tools.QuickRun() {
 		options.Wrap = func(next http.Handler) http.Handler { return githubspec.Check(t, next) }
 	}
 	hub, err := hubsim.New(options)

@@ -37,10 +37,13 @@ var programs = map[string]string{
 	"github-openapi": "npm/node_modules/@octokit/openapi/generated/api.github.com.json",
 }
 
+// QuickRun reports whether this is a plain "go test", which has no pinned programs.
+func QuickRun() bool { return os.Getenv(folderVariable) == "" }
+
 // SkipInQuickRun leaves a slow test to "make test", even though it needs no pinned program.
 func SkipInQuickRun(t testing.TB) {
 	t.Helper()
-	if os.Getenv(folderVariable) == "" {
+	if QuickRun() {
 		t.Skip("is slow: run make test")
 	}
 }
