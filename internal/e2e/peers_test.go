@@ -98,11 +98,12 @@ func TestAFrozenMachinesRunIsTakenOverAndItsLateResultRefused(t *testing.T) {
 	s.share()
 	s.configureServe("")
 	s.loop("tidy", onLabel("pr", "autofix")+"uses: autofix", "")
-	atWork, thawed := make(chan struct{}), make(chan struct{})
+	atWork, overtaken, answered := make(chan struct{}), make(chan struct{}), make(chan struct{})
 	s.askForAFix(inTurn(func(j job) string {
+		defer close(answered)
 		close(atWork)
 		select {
-		case <-thawed:
+		case <-overtaken:
 		case <-j.done:
 			return ""
 		}
@@ -120,7 +121,8 @@ func TestAFrozenMachinesRunIsTakenOverAndItsLateResultRefused(t *testing.T) {
 	second.says("resuming run-")
 	t.Logf("taken over after %v", time.Since(froze).Round(100*time.Millisecond))
 	s.awaitLoop("tidy", "fixed point")
-	close(thawed)
+	close(overtaken)
+	await(t, "the late result", answered) // once it thaws, the machine removes the workspace
 	s.must(frozen.cmd.Process.Signal(syscall.SIGCONT))
 	frozen.signal(syscall.SIGTERM).exits(0)
 
