@@ -141,13 +141,10 @@ func (l *look) readGit(ctx context.Context, checkout *workspace.Checkout) (setti
 	if s.Git, err = l.clone.Look(ctx, src); err != nil {
 		return nil, err
 	}
-	if s.Git.Tree, err = l.clone.Tree(ctx, s.Git.Head); err != nil {
-		return nil, err
-	}
 	if s.Git.Undone, err = l.undoneFixes(ctx); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(l.readStack(ctx, src.Base), l.readReadiness(ctx)); err != nil {
+	if err := errors.Join(l.readStack(ctx, src.Base), l.readSignatures(ctx)); err != nil {
 		return nil, err
 	}
 	if checkout != nil {
@@ -158,13 +155,12 @@ func (l *look) readGit(ctx context.Context, checkout *workspace.Checkout) (setti
 	return l.readSettings(ctx)
 }
 
-// readReadiness reads what a base may demand of the commits before a merge.
-func (l *look) readReadiness(ctx context.Context) error {
-	git := &l.Snapshot.Git
-	current, err := l.clone.Contains(ctx, git.Head, git.Base)
-	if git.Behind = !current; err != nil || !l.Snapshot.Rules.Signatures {
-		return err
+// readSignatures finds the commits that are signed, if the base demands it.
+func (l *look) readSignatures(ctx context.Context) error {
+	if !l.Snapshot.Rules.Signatures {
+		return nil
 	}
+	git := &l.Snapshot.Git
 	signed, err := l.clone.Signed(ctx, git.Base, git.Head)
 	for i, commit := range git.Commits {
 		git.Commits[i].Signed = slices.Contains(signed, commit.SHA)

@@ -3,52 +3,11 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"io/fs"
-	"path"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/item"
 )
-
-// maxFile bounds File, which is for settings and instructions.
-const maxFile = 1 << 20
-
-// File returns a file as it is in commit, following symbolic links that stay in
-// the tree. The error is [fs.ErrNotExist] only if the commit is known and has no
-// such file.
-func (c *Clone) File(ctx context.Context, commit, name string) ([]byte, error) {
-	if err := checkIDs(commit); err != nil {
-		return nil, err
-	}
-	absent := fmt.Errorf("%q in %s: %w", name, item.Short(commit), fs.ErrNotExist)
-	if !filepath.IsLocal(name) || strings.ContainsRune(name, 0) {
-		return nil, absent
-	}
-	// The tree is asked for too, so that a missing commit is not taken for a missing file.
-	found, err := c.git.withStdin(commit+"^{tree}\x00"+commit+":"+path.Clean(name)+"\x00").
-		line(ctx, "cat-file", "-z", "--follow-symlinks", "--batch-check=%(objecttype) %(objectname)")
-	if err != nil {
-		return nil, err
-	}
-	tree, file, _ := strings.Cut(found, "\n")
-	if !strings.HasPrefix(tree, "tree ") {
-		return nil, c.lacks(commit)
-	}
-	blob, ok := strings.CutPrefix(file, "blob ")
-	if !ok {
-		return nil, absent
-	}
-	content, cut, err := c.git.prefix(ctx, maxFile, "cat-file", "blob", blob)
-	if err != nil {
-		return nil, err
-	}
-	if cut {
-		return nil, fmt.Errorf("%q in %s is larger than the limit of %d KiB", name, item.Short(commit), maxFile>>10)
-	}
-	return []byte(content), nil
-}
 
 // Tree returns the id of commit's tree: equal ids mean equal files.
 func (c *Clone) Tree(ctx context.Context, commit string) (string, error) {

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/forge"
 	"github.com/tillgreen/tillgreen/internal/item"
@@ -25,8 +24,8 @@ func (s Source) keptAt(end string) string {
 }
 
 // Look asks the remotes where the pull request's branches are, fetches what the
-// Clone lacks, and fills in all of [item.Git] but Undone and Behind. A missing branch is
-// [ErrNoBranch].
+// Clone lacks, and fills in all of [item.Git] but Trunk, Undone and signatures.
+// A missing branch is [ErrNoBranch].
 func (c *Clone) Look(ctx context.Context, src Source) (item.Git, error) {
 	base, head, err := c.ends(ctx, src)
 	if err != nil {
@@ -35,23 +34,12 @@ func (c *Clone) Look(ctx context.Context, src Source) (item.Git, error) {
 	if base, head, err = c.obtain(ctx, src, base, head); err != nil {
 		return item.Git{}, err
 	}
-	merged, err := c.merge(ctx, head, base)
+	seen, err := comparisons.recall(pair{c.dir, base, head}, func() (item.Git, error) { return c.compare(ctx, base, head) })
 	if err != nil {
-		return item.Git{}, fmt.Errorf("try merging %q into %q: %w", src.BaseBranch, src.HeadBranch, err)
+		return item.Git{}, fmt.Errorf("compare %q with %q: %w", src.HeadBranch, src.BaseBranch, err)
 	}
-	commits, err := c.commits(ctx, base, head)
-	if err != nil {
-		return item.Git{}, err
-	}
-	files, err := c.files(ctx, base, head)
-	if err != nil {
-		return item.Git{}, err
-	}
-	workflows, err := c.hasWorkflows(ctx, base, head)
-	if err != nil {
-		return item.Git{}, err
-	}
-	return item.Git{Head: head, Base: base, Conflicts: merged.conflicts, Commits: commits, Files: files, Workflows: workflows}, nil
+	seen.Conflicts, seen.Commits, seen.Files = slices.Clone(seen.Conflicts), slices.Clone(seen.Commits), slices.Clone(seen.Files)
+	return seen, nil
 }
 
 // Tip asks remote where branch is, and gets that commit into the Clone to stay.
@@ -128,36 +116,4 @@ func (c *Clone) obtainTip(ctx context.Context, remote forge.Remote, branch, tip,
 // that was killed can leave a commit without its files or parents.
 func (c *Clone) hasWhole(ctx context.Context, commit string) bool {
 	return c.git.run(ctx, "rev-list", "--quiet", "--objects", commit, "--not", "--all", "--") == nil
-}
-
-func (c *Clone) commits(ctx context.Context, base, head string) ([]item.Commit, error) {
-	const format = "--format=%H%x00%P%x00%s%x00%(trailers:key=" + runTrailer + ",valueonly,unfold)"
-	fields, err := c.git.fields(ctx, "log", "-z", "--reverse", "--topo-order", format, base+".."+head, "--")
-	if err != nil {
-		return nil, err
-	}
-	if len(fields)%4 != 0 {
-		return nil, fmt.Errorf("git log printed a malformed commit in %s..%s", item.Short(base), item.Short(head))
-	}
-	var commits []item.Commit
-	for f := range slices.Chunk(fields, 4) {
-		id, parents, subject, runs := f[0], f[1], f[2], strings.Split(strings.TrimSpace(f[3]), "\n")
-		commits = append(commits, item.Commit{
-			SHA:     id,
-			Subject: subject,
-			Run:     runs[len(runs)-1], // Commit puts ours after any that the message had
-			Merge:   strings.Contains(parents, " "),
-		})
-	}
-	return commits, nil
-}
-
-func (c *Clone) hasWorkflows(ctx context.Context, commits ...string) (bool, error) {
-	for _, commit := range commits {
-		files, err := c.git.output(ctx, "ls-tree", commit, "--", ".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/")
-		if err != nil || files != "" {
-			return err == nil, err
-		}
-	}
-	return false, nil
 }

@@ -14,13 +14,17 @@ func TestLookDescribesThePullRequest(t *testing.T) {
 	t.Parallel()
 	p := newPull(t)
 	first := item.Commit{SHA: p.head, Subject: "Add a feature"}
-	equal(t, p.look(), item.Git{Head: p.head, Base: p.base, Commits: []item.Commit{first}, Files: []item.File{{Path: "feature", Additions: 1}}})
+	equal(t, p.look(), item.Git{
+		Head: p.head, Tree: p.origin.git("rev-parse", "topic^{tree}"), Base: p.base,
+		Commits: []item.Commit{first}, Files: []item.File{{Path: "feature", Additions: 1}},
+	})
 
 	const odd = "-a \"b\"\tü\n*"
 	ours := p.origin.commitOn("topic", "Fix\n\nTillgreen-Run: r9", "poem", poemWith("two", "2"), odd, "ours")
 	base := p.origin.commitOn("main", "Move on", "poem", poemWith("two", "II"), odd, "theirs", ".forgejo/workflows/ci.yml", "")
 	equal(t, p.look(), item.Git{
-		Head: ours, Base: base, Conflicts: []string{odd, "poem"}, Workflows: true,
+		Head: ours, Tree: p.origin.git("rev-parse", "topic^{tree}"), Base: base,
+		Conflicts: []string{odd, "poem"}, Workflows: true, Behind: true,
 		Commits: []item.Commit{first, {SHA: ours, Subject: "Fix", Run: "r9"}},
 		Files:   []item.File{{Path: odd, Additions: 1}, {Path: "feature", Additions: 1}, {Path: "poem", Additions: 1, Deletions: 1}},
 	})

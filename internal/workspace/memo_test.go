@@ -1,0 +1,52 @@
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestALookAtNoChangeAsksGitOnlyWhereTheEndsAre(t *testing.T) {
+	t.Parallel()
+	p := newPull(t)
+	lookAndRead := func() {
+		equal(t, p.look().Head, p.head)
+		equal(t, string(must(p.clone.File(t.Context(), p.base, "poem"))(t)), poem)
+		_, err := p.clone.File(t.Context(), p.base, "feature")
+		is(t, err, fs.ErrNotExist)
+	}
+	lookAndRead()
+
+	trace := filepath.Join(t.TempDir(), "trace")
+	p.clone = must(OpenClone(t.Context(), p.clone.Dir()))(t)
+	p.clone.git = p.clone.git.withEnv("GIT_TRACE=" + trace)
+	lookAndRead()
+	var commands []string
+	for _, rest := range strings.Split(string(must(os.ReadFile(trace))(t)), "built-in: git ")[1:] {
+		commands = append(commands, strings.Fields(rest)[0])
+	}
+	equal(t, commands, []string{"ls-remote", "upload-pack", "rev-parse"})
+}
+
+func TestWhatACallerChangesIsNotRemembered(t *testing.T) {
+	t.Parallel()
+	p := newPull(t)
+	p.origin.commitOn("main", "Clash", "feature", "other\n")
+	first := p.look()
+	first.Conflicts[0], first.Commits[0].Signed, first.Files[0].Path = "changed", true, "changed"
+
+	second := p.look()
+	equal(t, []string{second.Conflicts[0], second.Files[0].Path}, []string{"feature", "feature"})
+	equal(t, second.Commits[0].Signed, false)
+}
+
+func TestAFileIsReadOnceItsCommitHasArrived(t *testing.T) {
+	t.Parallel()
+	p := newPull(t)
+	_, err := p.clone.File(t.Context(), p.base, "poem")
+	failsWith(t, err, "is not in the clone")
+	p.look()
+	equal(t, string(must(p.clone.File(t.Context(), p.base, "poem"))(t)), poem)
+}
