@@ -15,9 +15,6 @@ import (
 // Files is the new text of each path that a commit changes.
 type Files map[string]string
 
-// Removed is the text in Files that deletes a file.
-const Removed = "\x00removed"
-
 // Commit is a commit as git shows it.
 type Commit struct {
 	SHA     string
@@ -85,8 +82,8 @@ func (g *Git) Clone(branch string) string {
 // Head implements [Branches].
 func (g *Git) Head(branch string) string {
 	g.t.Helper()
-	defer g.fetch()()
-	return strings.TrimSpace(g.run("rev-parse", "--verify", "refs/heads/"+branch))
+	sha, _, _ := strings.Cut(g.run("ls-remote", "--exit-code", g.remote(Owner).String(), "refs/heads/"+branch), "\t")
+	return sha
 }
 
 // Log implements [Branches].
@@ -160,9 +157,6 @@ func (g *Git) commit(as User, start, message string, files Files) string {
 
 // write makes a file executable if it starts with "#!".
 func write(path, text string) error {
-	if text == Removed {
-		return os.Remove(path)
-	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}

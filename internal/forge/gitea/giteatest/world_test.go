@@ -20,7 +20,7 @@ func TestMain(m *testing.M) { Main(m) }
 func TestBranchesShowWhatPeoplePushed(t *testing.T) {
 	t.Parallel()
 	repo := New(t).NewRepo(t)
-	first := repo.Commit(ft.Owner, "topic", "Add a\n\nBecause.", ft.Files{"dir/a": "1\n", "README.md": ft.Removed})
+	first := repo.Commit(ft.Owner, "topic", "Add a\n\nBecause.", ft.Files{"dir/a": "1\n", "README.md": "Changed.\n"})
 	repo.Commit(ft.Reviewer, "topic", "Add b", ft.Files{"b": "2\n"})
 	last := repo.ForcePush(ft.Reviewer, "topic", "Add c", ft.Files{"c": "3\n"})
 
