@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -38,6 +39,7 @@ type FileChange struct {
 type gitDir struct {
 	life context.Context
 	path string
+	logs map[string]string // of the ranges that name commits by id, and so cannot change; under the Hub's lock
 }
 
 // cleanEnv keeps the machine's configuration and credentials from what the Hub starts.
@@ -138,10 +140,23 @@ func (g gitDir) commit(by Signature, drafts ...draftCommit) ([]string, error) {
 	return strings.Fields(out), err
 }
 
-// log lists a range of commits, oldest first.
-func (g gitDir) log(span string) ([]Commit, error) {
+var byID = regexp.MustCompile(`^[0-9a-f]{40}(\^!|\.\.[0-9a-f]{40})$`)
+
+func (g gitDir) rawLog(span string) (string, error) {
+	if out, ok := g.logs[span]; ok {
+		return out, nil
+	}
 	out, err := g.run("log", "--reverse", "--topo-order",
 		"--format=%x00%H%n%T%n%P%n%an%n%ae%n%at%n%cn%n%ce%n%ct%n%B.", "--end-of-options", span, "--")
+	if err == nil && byID.MatchString(span) {
+		g.logs[span] = out
+	}
+	return out, err
+}
+
+// log lists a range of commits, oldest first.
+func (g gitDir) log(span string) ([]Commit, error) {
+	out, err := g.rawLog(span)
 	signature := func(field []string) Signature {
 		seconds, _ := strconv.ParseInt(field[2], 10, 64) // git prints a number or nothing
 		return Signature{field[0], field[1], time.Unix(seconds, 0).UTC()}

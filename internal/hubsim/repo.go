@@ -95,7 +95,7 @@ func (h *Hub) addEmptyRepo(owner *User, name string) (*Repo, error) {
 		checks:        map[string]*Checks{},
 	}
 	h.register("R", r)
-	r.git = gitDir{h.life, filepath.Join(h.dir, r.NodeID+".git")}
+	r.git = gitDir{life: h.life, path: filepath.Join(h.dir, r.NodeID+".git"), logs: map[string]string{}}
 	h.Repos = append(h.Repos, r)
 	r.Rename(name)
 	return r, r.git.create(r.DefaultBranch)

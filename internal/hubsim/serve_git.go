@@ -8,10 +8,12 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // refusingHook lets git itself deliver a refusal, in the form that clients know.
@@ -189,10 +191,26 @@ func (g gitDir) serve(w http.ResponseWriter, r *http.Request, service string, en
 	if listing {
 		w.Header().Set("Content-Type", "application/x-"+service+"-advertisement")
 		cmd.Args = append(cmd.Args, "--advertise-refs")
-		if service == "git-receive-pack" || !strings.Contains(protocol, "version=2") {
-			banner := "# service=" + service + "\n"
-			fmt.Fprintf(w, "%04x%s0000", len(banner)+4, banner)
+		if service == "git-upload-pack" && strings.Contains(protocol, "version=2") {
+			greet(w, cmd)
+			return
 		}
+		banner := "# service=" + service + "\n"
+		fmt.Fprintf(w, "%04x%s0000", len(banner)+4, banner)
 	}
 	_ = cmd.Run() // the client learns of a failure from what git wrote, or did not
+}
+
+// greeting opens version 2 of the protocol. It lists no refs, only what git can do, so git is asked once.
+var greeting atomic.Pointer[bytes.Buffer]
+
+func greet(w http.ResponseWriter, advertise *exec.Cmd) {
+	said := greeting.Load()
+	if said == nil {
+		said = new(bytes.Buffer)
+		if advertise.Stdout = said; advertise.Run() == nil {
+			greeting.Store(said)
+		}
+	}
+	_, _ = w.Write(said.Bytes())
 }

@@ -38,6 +38,12 @@ func (r *repo) Name() (name item.Repo) {
 	return name
 }
 
+// Commit writes straight into the Hub's repository, which takes two processes where a push takes twenty.
+func (r *repo) Commit(as forgetest.User, branch, message string, files forgetest.Files) string {
+	r.t.Helper()
+	return get(r.actor, func() (string, error) { return r.model.Commit(r.User(as), branch, message+"\n", hubsim.Files(files)) })
+}
+
 func (r *repo) Fork(as forgetest.User) forgetest.Repo {
 	r.t.Helper()
 	return r.addRepo(r.t, func() (*hubsim.Repo, error) { return r.model.Fork(r.User(as)) })
