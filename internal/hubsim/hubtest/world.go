@@ -1,7 +1,7 @@
 // Package hubtest is a [forgetest.World] on a simulated GitHub.
 //
 // Each test gets a Hub of its own, so it can set faults and spend quotas freely.
-// People act on the model directly, and push with the real git. For a scene that
+// People act on the model directly, and commit with the real git. For a scene that
 // only GitHub has, reach the model through [World.Hub], [RepoOf] and [PullOf]:
 //
 //	world.Hub.Do(func() { hubtest.RepoOf(repo).QueueWorkflow("ci", "topic", head) })
