@@ -3,12 +3,14 @@ package quota
 import (
 	"bytes"
 	"cmp"
-	"container/list"
 	"encoding/json"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/tillgreen/tillgreen/internal/forge"
 )
@@ -23,8 +25,7 @@ type cache struct {
 
 	mu      sync.Mutex
 	room    int
-	byKey   map[cacheKey]*list.Element
-	recency list.List // of *entry, the latest used first
+	entries *simplelru.LRU[cacheKey, *entry]
 }
 
 type cacheKey struct {
@@ -34,7 +35,10 @@ type cacheKey struct {
 }
 
 func newCache(size int, memory forge.Memory) *cache {
-	return &cache{memory: memory, room: size, byKey: map[cacheKey]*list.Element{}}
+	c := &cache{memory: memory, room: size}
+	// It is room that limits the entries, not their number.
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ cacheKey, gone *entry) { c.room += gone.size() })
+	return c
 }
 
 func keyOf(c *call) cacheKey {
@@ -60,12 +64,8 @@ func (c *cache) condition(call *call) *entry {
 func (c *cache) held(key cacheKey) *entry {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	element, ok := c.byKey[key]
-	if !ok {
-		return nil
-	}
-	c.recency.MoveToFront(element)
-	return entryAt(element)
+	e, _ := c.entries.Get(key)
+	return e
 }
 
 // complete turns a 304 into the 200 that it stands for, and stores a new 200.
@@ -110,24 +110,10 @@ func mayGrowUnseen(req *http.Request, h http.Header, body []byte) bool {
 func (c *cache) store(e *entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if old, ok := c.byKey[e.key]; ok {
-		c.remove(old)
-	}
-	c.byKey[e.key] = c.recency.PushFront(e)
+	c.entries.Remove(e.key) // Add would replace it without giving its room back
+	c.entries.Add(e.key, e)
 	c.room -= e.size()
 	for c.room < 0 {
-		c.remove(c.recency.Back())
+		c.entries.RemoveOldest()
 	}
-}
-
-func (c *cache) remove(element *list.Element) {
-	e := entryAt(element)
-	c.recency.Remove(element)
-	delete(c.byKey, e.key)
-	c.room += e.size()
-}
-
-func entryAt(element *list.Element) *entry {
-	e, _ := element.Value.(*entry)
-	return e
 }
