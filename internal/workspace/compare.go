@@ -12,7 +12,22 @@ import (
 // pair is the two ends of a pull request, in one Clone.
 type pair struct{ dir, base, head string }
 
-var comparisons = newMemo[pair](func(g item.Git) bool { return len(g.Conflicts)+len(g.Commits)+len(g.Files) <= 500 })
+var comparisons = newMemo[pair](sizeOf)
+
+// sizeOf is about how many bytes g holds. Whoever opens a pull request chooses that.
+func sizeOf(g item.Git) (size int) {
+	const perEntry = 100
+	for _, path := range g.Conflicts {
+		size += perEntry + len(path)
+	}
+	for _, file := range g.Files {
+		size += perEntry + len(file.Path)
+	}
+	for _, commit := range g.Commits {
+		size += perEntry + len(commit.Subject) + len(commit.Run)
+	}
+	return size
+}
 
 // compare works out all that follows from the two commits alone.
 func (c *Clone) compare(ctx context.Context, base, head string) (item.Git, error) {
@@ -50,10 +65,10 @@ func (c *Clone) commits(ctx context.Context, base, head string) ([]item.Commit, 
 	var commits []item.Commit
 	for f := range slices.Chunk(fields, 4) {
 		id, parents, subject, runs := f[0], f[1], f[2], strings.Split(strings.TrimSpace(f[3]), "\n")
-		commits = append(commits, item.Commit{
-			SHA:     id,
-			Subject: subject,
-			Run:     runs[len(runs)-1], // Commit puts ours after any that the message had
+		commits = append(commits, item.Commit{ // of copies, or the memo would hold the whole log
+			SHA:     strings.Clone(id),
+			Subject: strings.Clone(subject),
+			Run:     strings.Clone(runs[len(runs)-1]), // Commit puts ours after any that the message had
 			Merge:   strings.Contains(parents, " "),
 		})
 	}

@@ -23,7 +23,7 @@ type blob struct {
 	content string
 }
 
-var blobs = newMemo[place](func(b blob) bool { return len(b.content) <= 32<<10 })
+var blobs = newMemo[place](func(b blob) int { return len(b.content) })
 
 // File returns a file as it is in commit, following symbolic links that stay in
 // the tree. The error is [fs.ErrNotExist] only if the commit is known and has no

@@ -4,19 +4,22 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-const memoSize = 256
+const (
+	memoSize  = 256
+	maxAnswer = 32 << 10 // bytes; a larger one is not worth its memory
+)
 
 // memo holds answers that commit ids settle for good. Most looks find both
 // branches where they were, and would ask git a dozen things again. It belongs
 // to the process, since each look opens its Clone afresh.
 type memo[Q comparable, A any] struct {
 	answers *lru.Cache[Q, A]
-	small   func(A) bool // the others are not worth their memory
+	size    func(A) int
 }
 
-func newMemo[Q comparable, A any](small func(A) bool) memo[Q, A] {
+func newMemo[Q comparable, A any](size func(A) int) memo[Q, A] {
 	answers, _ := lru.New[Q, A](memoSize) // which fails only for a size below 1
-	return memo[Q, A]{answers, small}
+	return memo[Q, A]{answers, size}
 }
 
 // recall calls ask unless it has the answer. A failure may pass, so is never kept.
@@ -26,7 +29,7 @@ func (m memo[Q, A]) recall(question Q, ask func() (A, error)) (A, error) {
 		return answer, nil
 	}
 	answer, err := ask()
-	if err == nil && m.small(answer) {
+	if err == nil && m.size(answer) <= maxAnswer {
 		m.answers.Add(question, answer)
 	}
 	return answer, err

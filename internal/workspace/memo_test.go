@@ -42,6 +42,18 @@ func TestWhatACallerChangesIsNotRemembered(t *testing.T) {
 	equal(t, second.Commits[0].Signed, false)
 }
 
+func TestALongSubjectIsNotRemembered(t *testing.T) {
+	t.Parallel()
+	p := newPull(t)
+	remembered := func() bool {
+		seen := p.look()
+		return comparisons.answers.Contains(pair{p.clone.dir, seen.Base, seen.Head})
+	}
+	equal(t, remembered(), true)
+	p.origin.commitOn("topic", strings.Repeat("x", maxAnswer))
+	equal(t, remembered(), false)
+}
+
 func TestAFileIsReadOnceItsCommitHasArrived(t *testing.T) {
 	t.Parallel()
 	p := newPull(t)
