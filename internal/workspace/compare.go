@@ -9,7 +9,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/item"
 )
 
-// pair is the two ends of a pull request, in one Clone.
+// pair is two commits of one Clone, such as the ends of a pull request.
 type pair struct{ dir, base, head string }
 
 var comparisons = newMemo[pair](sizeOf)
@@ -36,7 +36,7 @@ func (c *Clone) compare(ctx context.Context, base, head string) (item.Git, error
 		return item.Git{}, err
 	}
 	g := item.Git{Head: head, Base: base, Conflicts: merged.conflicts}
-	if g.Tree, err = c.Tree(ctx, head); err != nil {
+	if g.Tree, err = c.treeOf(ctx, head); err != nil {
 		return item.Git{}, err
 	}
 	if g.Commits, err = c.commits(ctx, base, head); err != nil {

@@ -21,6 +21,16 @@ func (c *Clone) Tree(ctx context.Context, commit string) (string, error) {
 	return tree, err
 }
 
+// object is a commit or a tree of one Clone.
+type object struct{ dir, id string }
+
+var trees = newMemo[object](func(tree string) int { return len(tree) })
+
+// treeOf is Tree for a commit that the Clone is known to have.
+func (c *Clone) treeOf(ctx context.Context, commit string) (string, error) {
+	return trees.recall(object{c.dir, commit}, func() (string, error) { return c.Tree(ctx, commit) })
+}
+
 func (c *Clone) lacks(commit string) error {
 	return fmt.Errorf("commit %s is not in the clone at %s", item.Short(commit), c.dir)
 }

@@ -30,6 +30,18 @@ func TestALookAtNoChangeAsksGitOnlyWhereTheEndsAre(t *testing.T) {
 	equal(t, commands, []string{"ls-remote", "upload-pack", "rev-parse"})
 }
 
+func TestACommitIsFoundUndoneOnceItHasArrived(t *testing.T) {
+	t.Parallel()
+	p := newPull(t)
+	added := p.origin.commitOn("topic", "Add a note", "note", "a note\n")
+	p.origin.commitOn("topic", "Change the poem", "poem", "prose\n")
+	undone := func(head string) bool { return must(p.clone.Undone(t.Context(), head, added))(t) }
+	equal(t, undone(p.base), false)
+
+	head := p.look().Head
+	equal(t, []bool{undone(p.base), undone(head), undone(p.base)}, []bool{true, false, true})
+}
+
 func TestWhatACallerChangesIsNotRemembered(t *testing.T) {
 	t.Parallel()
 	p := newPull(t)

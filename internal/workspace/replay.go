@@ -48,7 +48,7 @@ func (w *Workspace) replayed(ctx context.Context, commit string) (string, error)
 
 	// Before 2.40 git cannot be told a merge base. It finds the one we want if
 	// Head's files are presented as a child of the commit's own parent.
-	headTree, err := w.clone.Tree(ctx, w.head)
+	headTree, err := w.clone.treeOf(ctx, w.head)
 	if err != nil {
 		return "", err
 	}

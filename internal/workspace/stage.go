@@ -45,7 +45,7 @@ func (w *Workspace) staged(ctx context.Context) (tree string, changed bool, err 
 	if tree, err = w.git.line(ctx, "write-tree"); err != nil {
 		return "", false, err
 	}
-	before, err := w.clone.Tree(ctx, w.head)
+	before, err := w.clone.treeOf(ctx, w.head)
 	return tree, tree != before, err
 }
 

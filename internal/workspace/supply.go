@@ -50,18 +50,33 @@ type outline struct {
 	attributes []string          // blobs
 }
 
+var outlines = newMemo[object](outline.size)
+
+func (o outline) size() int {
+	size := len(o.attributes) * len(noObject)
+	for name, commit := range o.gitlinks {
+		size += len(name) + len(commit)
+	}
+	return size
+}
+
 func (c *Clone) outline(ctx context.Context, tree string) (outline, error) {
+	return outlines.recall(object{c.dir, tree}, func() (outline, error) { return c.readOutline(ctx, tree) })
+}
+
+// readOutline lists the whole tree. It keeps copies, or the memo would hold that list.
+func (c *Clone) readOutline(ctx context.Context, tree string) (outline, error) {
 	entries, err := c.git.fields(ctx, "ls-tree", "-r", "-z", tree)
 	o := outline{gitlinks: map[string]string{}}
 	for _, entry := range entries { // "MODE TYPE ID\tPATH"
 		about, name, _ := strings.Cut(entry, "\t")
 		switch id := about[strings.LastIndexByte(about, ' ')+1:]; {
 		case strings.HasPrefix(about, submoduleMode):
-			o.gitlinks[name] = id
+			o.gitlinks[strings.Clone(name)] = strings.Clone(id)
 		case name == ".gitmodules":
-			o.gitmodules = id
+			o.gitmodules = strings.Clone(id)
 		case path.Base(name) == ".gitattributes":
-			o.attributes = append(o.attributes, id)
+			o.attributes = append(o.attributes, strings.Clone(id))
 		}
 	}
 	return o, err

@@ -10,9 +10,15 @@ import (
 // edit of the same lines and a commit that the Clone does not have all give false.
 func (c *Clone) Undone(ctx context.Context, head, commit string) (bool, error) {
 	if known, err := c.knows(ctx, commit); !known {
-		return false, err
+		return false, err // which is not remembered, as it may yet arrive
 	}
-	tree, err := c.Tree(ctx, head)
+	return undoings.recall(pair{c.dir, commit, head}, func() (bool, error) { return c.revertsToNothing(ctx, head, commit) })
+}
+
+var undoings = newMemo[pair](func(bool) int { return 1 })
+
+func (c *Clone) revertsToNothing(ctx context.Context, head, commit string) (bool, error) {
+	tree, err := c.treeOf(ctx, head)
 	if err != nil {
 		return false, err
 	}
