@@ -281,7 +281,8 @@ func (f *fix) follow(ctx context.Context, run record.Run) (err error) {
 			return ctx.Err()
 		case err := <-e.worker.broken:
 			return err
-		case <-time.After(50 * time.Millisecond):
+		case <-e.worker.worked:
+		case <-time.After(5 * tick): // another process may end it
 		}
 		if run, err = e.Store.Run(ctx, run.ID); err != nil {
 			return err

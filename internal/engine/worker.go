@@ -40,8 +40,9 @@ type worker struct {
 	engine atomic.Pointer[Engine] // replaced when the configuration is
 	id     string
 	holder string
-	broken chan error // a fault that no Attempt could store, such as a full disk
-	stop   func()     // ends the work in hand, waits for that, and gives up its Runs
+	broken chan error    // a fault that no Attempt could store, such as a full disk
+	worked chan struct{} // a job has returned, so its Run may have ended
+	stop   func()        // ends the work in hand, waits for that, and gives up its Runs
 
 	heartbeat time.Duration // between renewals of its leases, and between checks that they are still its own
 
@@ -53,7 +54,10 @@ type worker struct {
 // Start lets this process take on Runs and deliver Wakes, until Stop.
 func (e *Engine) Start(ctx context.Context) error {
 	host, _ := os.Hostname() // only for show
-	w := &worker{id: store.NewID("worker"), holder: fmt.Sprintf("process %d on %s", os.Getpid(), host), heartbeat: heartbeat, broken: make(chan error, 1)}
+	w := &worker{
+		id: store.NewID("worker"), holder: fmt.Sprintf("process %d on %s", os.Getpid(), host), heartbeat: heartbeat,
+		broken: make(chan error, 1), worked: make(chan struct{}, 1),
+	}
 	lock, err := claimPresence(e.StateDir, w.id)
 	if err != nil {
 		return err
@@ -111,6 +115,12 @@ func (*worker) Timeout(*river.Job[runJob]) time.Duration { return 7 * 24 * time.
 
 // Work implements river.Worker.
 func (w *worker) Work(ctx context.Context, job *river.Job[runJob]) (err error) {
+	defer func() {
+		select {
+		case w.worked <- struct{}{}:
+		default:
+		}
+	}()
 	defer func() {
 		if p := recover(); p != nil {
 			err = w.engine.Load().failRun(ctx, job.Args, fmt.Sprintf("a bug in tillgreen: %v\n%s", p, debug.Stack()))
