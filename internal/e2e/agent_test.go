@@ -1,13 +1,11 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,30 +16,6 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/task"
 )
-
-// The agent command is this test binary. It relays each Task to the test, which
-// edits the workspace and answers, so that a script is ordinary Go.
-
-const relayFlag = "-relay-task"
-
-func relay(server string) int {
-	dir, _ := os.Getwd()
-	file, err := os.Open(os.Getenv("TILLGREEN_TASK"))
-	if err != nil {
-		panic(err)
-	}
-	request, _ := http.NewRequestWithContext(context.Background(), http.MethodPost, server+"?dir="+url.QueryEscape(dir), file)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 1
-	}
-	defer response.Body.Close()
-	_, _ = io.Copy(os.Stdout, response.Body)
-	if response.StatusCode != http.StatusOK {
-		return 1
-	}
-	return 0
-}
 
 // job is one Task in a script's hands.
 type job struct {
@@ -78,6 +52,7 @@ type script func(job) string
 
 const crash = "the agent crashed"
 
+// scriptedAgent gets each Task from the relay program, edits the workspace and answers.
 type scriptedAgent struct {
 	program string
 	command string
@@ -112,11 +87,8 @@ func newScriptedAgent(t *testing.T) *scriptedAgent {
 		fmt.Fprintln(w, answer)
 	}))
 	t.Cleanup(server.Close)
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	a.program, a.command = self, fmt.Sprintf("GORACE=atexit_sleep_ms=0 '%s' %s %s", self, relayFlag, server.URL)
+	a.program = built(t, "relay")
+	a.command = fmt.Sprintf("GORACE=atexit_sleep_ms=0 '%s' %s", a.program, server.URL)
 	return a
 }
 

@@ -15,9 +15,6 @@ import (
 var buildDir string
 
 func TestMain(m *testing.M) {
-	if len(os.Args) == 3 && os.Args[1] == relayFlag {
-		os.Exit(relay(os.Args[2]))
-	}
 	code := m.Run()
 	giteatest.Stop()
 	if buildDir != "" {
@@ -26,25 +23,29 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-var build = sync.OnceValues(func() (path string, err error) {
+var build = sync.OnceValue(func() (err error) {
 	if buildDir, err = os.MkdirTemp("", "tillgreen-e2e-"); err != nil {
-		return "", err
+		return err
 	}
-	path = filepath.Join(buildDir, "tillgreen")
-	if out, err := exec.CommandContext(context.Background(), "go", "build", "-o", path, "../../cmd/tillgreen").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building tillgreen: %w\n%s", err, out)
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-o", buildDir, "../../cmd/tillgreen", "./relay")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("building tillgreen: %w\n%s", err, out)
 	}
-	return path, os.Chmod(buildDir, 0o755) // some tests run it as another user
+	return os.Chmod(buildDir, 0o755) // some tests run it as another user
 })
 
-// binary returns the path of tillgreen, built once.
-func binary(t *testing.T) string {
+// built returns the path of one of the project's programs, which are built once.
+func built(t *testing.T, name string) string {
 	t.Helper()
-	path, err := build()
-	if err != nil {
+	if err := build(); err != nil {
 		t.Fatal(err)
 	}
-	return path
+	return filepath.Join(buildDir, name)
+}
+
+func binary(t *testing.T) string {
+	t.Helper()
+	return built(t, "tillgreen")
 }
 
 // equal fails the test unless got is want.
