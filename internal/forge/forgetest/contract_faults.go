@@ -22,6 +22,9 @@ func failedReadIsNeverTakenForNothing(t *testing.T, s *Scene) {
 	s.Pull.Comment(Reviewer, "A comment.")
 	s.Pull.StartThread(Reviewer, "a.txt", 1, "A thread.")
 	s.Pull.ArmAutoMerge(Owner)
+	unchanging := NewProxy(t, s.World.URL()) // so that the forge is not asked the same for every fault
+	unchanging.Always(anyRequest, Repeat())
+	s.connect(unchanging.URL)
 	s.ReadWhole() // from here on, what the adapter keeps is not asked for
 	s.Proxy.Forget()
 	whole := s.ReadWhole()

@@ -39,14 +39,14 @@ func (s *Scene) AwaitPush(head string) (push item.Push) {
 }
 
 // gitAsUs pushes with our credential, whoever is named as a commit's author.
-func (s *Scene) gitAsUs() *Git {
+func (s *Scene) gitAsUs() Branches {
 	s.t.Helper()
 	remote, err := s.Forge.Remote(s.t.Context(), s.Ref.Repo)
 	must(s.t, err)
 	address, err := url.Parse(remote.URL)
 	must(s.t, err)
 	address.User = url.UserPassword(remote.Username, remote.Password)
-	return NewGit(s.t, func(User) *url.URL { return address })
+	return s.Repo.Through(address)
 }
 
 func writer(user User) item.Actor { return item.Actor{Login: string(user), Write: true} }

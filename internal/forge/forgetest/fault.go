@@ -1,11 +1,13 @@
 package forgetest
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"sync"
 )
 
 // Fault handles a request in a Proxy's place. The forge sees only what it passes to forward.
@@ -64,6 +66,24 @@ func Rewrite(edit func(body string) string) Fault {
 	return func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 		answer := record(r, forward)
 		replay(w, answer, edit(answer.Body.String()))
+	}
+}
+
+// Repeat forwards each request once, and gives the same answer whenever it comes again.
+func Repeat() Fault {
+	type question struct{ method, url, etag, body string }
+	var mu sync.Mutex
+	answers := map[question]*httptest.ResponseRecorder{}
+	return func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		body, _ := io.ReadAll(r.Body) // the Proxy has it in memory
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		asked := question{r.Method, r.URL.String(), r.Header.Get("If-None-Match"), string(body)}
+		mu.Lock()
+		defer mu.Unlock()
+		if answers[asked] == nil {
+			answers[asked] = record(r, forward)
+		}
+		replay(w, answers[asked], answers[asked].Body.String())
 	}
 }
 

@@ -25,9 +25,11 @@ type Commit struct {
 	Paths   []string // what it changed, compared with its first parent
 }
 
-// Git implements [Branches] with the real git, over HTTP.
+// Git implements [Branches] with the real git. It pushes over HTTP, and reads the
+// forge's repository where that lies, which takes one process where a fetch takes nine.
 type Git struct {
 	t         testing.TB
+	bare      func() string
 	remote    func(as User) *url.URL
 	pushFlags []string
 
@@ -36,37 +38,43 @@ type Git struct {
 	made bool // dir is a repository
 }
 
-// NewGit returns a Git for the repository that remote locates, with a user's credential.
-func NewGit(t testing.TB, remote func(as User) *url.URL, pushFlags ...string) *Git {
-	return &Git{t: t, remote: remote, pushFlags: pushFlags, dir: t.TempDir()}
+// NewGit returns a Git for the repository that is in the folder bare, and that remote
+// locates with a user's credential. Both may change, as a repository is renamed.
+func NewGit(t testing.TB, bare func() string, remote func(as User) *url.URL, pushFlags ...string) *Git {
+	return &Git{t: t, bare: bare, remote: remote, pushFlags: pushFlags, dir: t.TempDir()}
+}
+
+// Through implements [Branches].
+func (g *Git) Through(address *url.URL) Branches {
+	return NewGit(g.t, g.bare, func(User) *url.URL { return address })
 }
 
 // Commit implements [Branches].
 func (g *Git) Commit(as User, branch, message string, files Files) string {
 	g.t.Helper()
-	defer g.fetch()()
-	start := branch
-	if g.run("for-each-ref", "refs/heads/"+branch) == "" {
-		start = Trunk
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	start := g.tip(branch)
+	if start == "" {
+		start = g.Head(Trunk)
 	}
-	sha := g.commit(as, start, message, files)
-	g.push(as, "HEAD:refs/heads/"+branch)
-	return sha
+	return g.commit(as, start, message, files, "HEAD:refs/heads/"+branch)
 }
 
 // ForcePush implements [Branches].
 func (g *Git) ForcePush(as User, branch, message string, files Files) string {
 	g.t.Helper()
-	defer g.fetch()()
-	sha := g.commit(as, branch+"^", message, files)
-	g.push(as, "+HEAD:refs/heads/"+branch)
-	return sha
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.commit(as, g.Head(branch)+"^", message, files, "+HEAD:refs/heads/"+branch)
 }
 
 // DeleteBranch implements [Branches].
 func (g *Git) DeleteBranch(as User, branch string) {
 	g.t.Helper()
-	defer g.fetch()()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.borrowObjects()
 	g.push(as, ":refs/heads/"+branch)
 }
 
@@ -82,19 +90,23 @@ func (g *Git) Clone(branch string) string {
 // Head implements [Branches].
 func (g *Git) Head(branch string) string {
 	g.t.Helper()
-	sha, _, _ := strings.Cut(g.run("ls-remote", "--exit-code", g.remote(Owner).String(), "refs/heads/"+branch), "\t")
-	return sha
+	return strings.TrimSpace(g.read("rev-parse", "--verify", "refs/heads/"+branch))
+}
+
+// tip is Head for a branch that may not be there.
+func (g *Git) tip(branch string) string {
+	g.t.Helper()
+	return strings.TrimSpace(g.read("for-each-ref", "--format=%(objectname)", "refs/heads/"+branch))
 }
 
 // Log implements [Branches].
 func (g *Git) Log(branch string) []Commit {
 	g.t.Helper()
-	defer g.fetch()()
 	span := Trunk + ".." + branch
 	if branch == Trunk {
 		span = Trunk
 	}
-	log := g.run("log", "--reverse", "--topo-order", "--name-only", "--diff-merges=first-parent",
+	log := g.read("log", "--reverse", "--topo-order", "--name-only", "--diff-merges=first-parent",
 		"--format=%x1e%H%x00%an%x00%s%x00%B%x00%P%x00", span, "--")
 	var commits []Commit
 	for _, entry := range strings.Split(log, "\x1e")[1:] {
@@ -114,25 +126,25 @@ func (g *Git) Log(branch string) []Commit {
 // File implements [Branches].
 func (g *Git) File(ref, path string) string {
 	g.t.Helper()
-	defer g.fetch()()
-	return g.run("show", ref+":"+path)
+	return g.read("show", ref+":"+path)
 }
 
-// fetch makes the local branches mirror the forge's, and keeps them so until done.
-func (g *Git) fetch() (done func()) {
+// read runs git in the forge's own repository.
+func (g *Git) read(args ...string) string {
 	g.t.Helper()
-	g.mu.Lock()
-	defer func() {
-		if done == nil { // git failed the test
-			g.mu.Unlock()
-		}
-	}()
+	return g.run(slices.Concat([]string{"--git-dir", g.bare()}, args)...)
+}
+
+// borrowObjects lets dir see all of the forge's commits. It needs the lock.
+func (g *Git) borrowObjects() {
+	g.t.Helper()
 	if !g.made {
 		g.run("init", "--template=", "--initial-branch=unborn")
 		g.made = true
 	}
-	g.run("fetch", "--prune", g.remote(Owner).String(), "+refs/heads/*:refs/heads/*")
-	return g.mu.Unlock
+	if err := write(filepath.Join(g.dir, ".git/objects/info/alternates"), filepath.Join(g.bare(), "objects")); err != nil {
+		g.t.Fatal(err)
+	}
 }
 
 func (g *Git) push(as User, refspec string) {
@@ -140,9 +152,10 @@ func (g *Git) push(as User, refspec string) {
 	g.run(slices.Concat([]string{"push"}, g.pushFlags, []string{g.remote(as).String(), refspec})...)
 }
 
-// commit leaves HEAD at a new commit on top of start, and returns its id.
-func (g *Git) commit(as User, start, message string, files Files) string {
+// commit pushes a new commit on top of start, as HEAD in refspec, and returns its id. It needs the lock.
+func (g *Git) commit(as User, start, message string, files Files, refspec string) string {
 	g.t.Helper()
+	g.borrowObjects()
 	g.run("switch", "--detach", start)
 	for path, text := range files {
 		if err := write(filepath.Join(g.dir, path), text); err != nil {
@@ -152,6 +165,7 @@ func (g *Git) commit(as User, start, message string, files Files) string {
 	g.run("add", "--all", "--force")
 	g.run("-c", "user.name="+string(as), "-c", "user.email="+string(as)+"@example.com",
 		"commit", "--allow-empty", "--message", message)
+	g.push(as, refspec)
 	return strings.TrimSpace(g.run("rev-parse", "HEAD"))
 }
 
@@ -167,7 +181,7 @@ func write(path, text string) error {
 	return os.WriteFile(path, []byte(text), mode)
 }
 
-// thrift spares git its housekeeping, and each fetch a request.
+// thrift spares git its housekeeping, and each clone a request.
 var thrift = []string{"-c", "maintenance.auto=false", "-c", "core.fsync=none", "-c", "protocol.version=0"}
 
 // run runs git without the machine's configuration and credentials.

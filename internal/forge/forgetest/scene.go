@@ -25,12 +25,19 @@ type Scene struct {
 // NewScene opens the pull request in repo.
 func NewScene(t *testing.T, world World, repo Repo) *Scene {
 	t.Helper()
-	s := &Scene{t: t, World: world, Repo: repo, Proxy: NewProxy(t, world.URL())}
+	s := &Scene{t: t, World: world, Repo: repo}
 	s.Head = repo.Commit(Owner, "topic", "Add a", Files{"a.txt": "one\ntwo\nthree\n"})
 	s.Pull = repo.OpenPull(Owner, Proposal{Branch: "topic", Title: "Count to three", Body: "As planned."})
-	s.Forge = world.Connect(s.Proxy.URL, world.Token())
-	s.Ref = s.Proxy.Ref(s.Pull.Ref())
+	s.connect(world.URL())
 	return s
+}
+
+// connect puts a new Proxy between the adapter and the forge at target.
+func (s *Scene) connect(target string) {
+	s.t.Helper()
+	s.Proxy = NewProxy(s.t, target)
+	s.Forge = s.World.Connect(s.Proxy.URL, s.World.Token())
+	s.Ref = s.Proxy.Ref(s.Pull.Ref())
 }
 
 // Read returns a Snapshot, which may have Gaps.

@@ -17,6 +17,7 @@
 package forgetest
 
 import (
+	"net/url"
 	"testing"
 
 	"github.com/tillgreen/tillgreen/internal/forge"
@@ -102,6 +103,8 @@ type Branches interface {
 	DeleteBranch(as User, branch string)
 	// Clone makes a user's checkout of a branch, with no credential, and returns its folder.
 	Clone(branch string) string
+	// Through returns these Branches as pushed to at address, whoever is named as a commit's author.
+	Through(address *url.URL) Branches
 
 	// Head returns the id of a branch's last commit.
 	Head(branch string) string

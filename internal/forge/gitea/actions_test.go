@@ -27,8 +27,15 @@ jobs:
   test: {runs-on: here, steps: [{run: "false"}]}
 `
 
-func TestLogOfAnActionsJob(t *testing.T) {
+func newSceneWithActions(t *testing.T) (*giteatest.World, *ft.Scene) {
+	t.Helper()
 	world, s := newScene(t)
+	world.API(t, ft.Owner, http.MethodPatch, "/repos/"+s.Ref.Repo.String(), giteatest.Fields{"has_actions": true}, nil)
+	return world, s
+}
+
+func TestLogOfAnActionsJob(t *testing.T) {
+	world, s := newSceneWithActions(t)
 	s.Repo.Commit(ft.Owner, "topic", "Add CI", ft.Files{".gitea/workflows/ci.yml": workflow})
 	long := slices.Repeat([]string{strings.Repeat("é", 1000)}, 1200)
 	startJob(t, world, s.Ref.Repo).end("RESULT_FAILURE", append(long, "FAIL: the last line"))
@@ -64,7 +71,7 @@ func TestLogOfAnActionsJob(t *testing.T) {
 }
 
 func TestAJobThatNoRunnerTookIsAStartupFailure(t *testing.T) {
-	world, s := newScene(t)
+	world, s := newSceneWithActions(t)
 	head := s.Repo.Commit(ft.Owner, "topic", "Add CI", ft.Files{".gitea/workflows/ci.yml": workflow})
 	startJob(t, world, s.Ref.Repo).end("RESULT_CANCELLED", nil)
 	world.CancelRun(t, s.Ref.Repo, 1) // as Gitea does by itself after a day
@@ -82,7 +89,7 @@ func TestAJobThatNoRunnerTookIsAStartupFailure(t *testing.T) {
 }
 
 func TestActionsAccountIsABot(t *testing.T) {
-	world, s := newScene(t)
+	world, s := newSceneWithActions(t)
 	s.Repo.Commit(ft.Owner, "topic", "Add CI", ft.Files{".gitea/workflows/ci.yml": workflow})
 	token := startJob(t, world, s.Ref.Repo).token
 	_, err := world.Connect(world.URL(), token).Comment(t.Context(), s.Ref, "Coverage fell.")
@@ -92,7 +99,7 @@ func TestActionsAccountIsABot(t *testing.T) {
 	address, err := url.Parse(world.URL() + "/" + s.Ref.Repo.String() + ".git")
 	must(t, err)
 	address.User = url.UserPassword("job", token)
-	head := ft.NewGit(t, func(ft.User) *url.URL { return address }).Commit(ft.Owner, "topic", "Format", ft.Files{"b.txt": "b\n"})
+	head := s.Repo.Through(address).Commit(ft.Owner, "topic", "Format", ft.Files{"b.txt": "b\n"})
 	equal(t, "pusher", s.AwaitPush(head).By, item.Actor{ID: "-2", Login: "gitea-actions", Bot: true})
 }
 

@@ -24,7 +24,7 @@ func (w *World) addRepo(t testing.TB, create func() (*hubsim.Repo, error)) *repo
 	t.Helper()
 	r := &repo{actor: actor{w, t}}
 	r.model = get(r.actor, create)
-	r.Git = forgetest.NewGit(t, func(as forgetest.User) *url.URL {
+	r.Git = forgetest.NewGit(t, r.model.Dir, func(as forgetest.User) *url.URL {
 		return &url.URL{
 			Scheme: "http", User: url.UserPassword(string(as), w.tokens[as].Secret),
 			Host: strings.TrimPrefix(w.URL(), "http://"), Path: "/" + r.Name().String() + ".git",

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tillgreen/tillgreen/internal/forge/forgetest"
@@ -51,7 +53,8 @@ func (w *World) createRepo(t testing.TB, path, owner string) *repo {
 
 func (w *World) repo(t testing.TB, admin forgetest.User, owner, name string) *repo {
 	r := &repo{t: t, world: w, admin: admin, name: item.Repo{Forge: w.URL(), Owner: owner, Name: name}}
-	r.Git = forgetest.NewGit(t, func(as forgetest.User) *url.URL {
+	bare := func() string { return filepath.Join(w.server.home, "repos", strings.ToLower(r.name.String())+".git") }
+	r.Git = forgetest.NewGit(t, bare, func(as forgetest.User) *url.URL {
 		return &url.URL{
 			Scheme: "http", User: url.UserPassword(string(as), password),
 			Host: w.server.address, Path: "/" + r.name.String() + ".git",

@@ -30,6 +30,11 @@ OFFLINE_MODE = true
 DISABLE_SSH = true
 LFS_START_SERVER = true
 
+[repository]
+ROOT = %[1]s/repos
+; Without Actions, for which each event has git search for workflows.
+DEFAULT_REPO_UNITS = repo.code,repo.issues,repo.pulls
+
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
@@ -123,6 +128,7 @@ const nobody = 65534
 // server is a Gitea process.
 type server struct {
 	address  string
+	home     string
 	lifeline io.Closer
 	exited   chan struct{}
 	log      bytes.Buffer // to be read once exited
@@ -137,8 +143,8 @@ func startServer(ctx context.Context, program string, checks queue) (*server, er
 	if err != nil {
 		return nil, err
 	}
-	s := &server{address: "127.0.0.1:" + strconv.Itoa(port), exited: make(chan struct{})}
-	if err := s.launch(ctx, program, home, port, checks); err != nil {
+	s := &server{address: "127.0.0.1:" + strconv.Itoa(port), home: home, exited: make(chan struct{})}
+	if err := s.launch(ctx, program, port, checks); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(home))
 	}
 	if err := s.awaitReady(ctx); err != nil {
@@ -148,7 +154,8 @@ func startServer(ctx context.Context, program string, checks queue) (*server, er
 	return s, nil
 }
 
-func (s *server) launch(ctx context.Context, program, home string, port int, checks queue) error {
+func (s *server) launch(ctx context.Context, program string, port int, checks queue) error {
+	home := s.home
 	if err := os.WriteFile(filepath.Join(home, "app.ini"), fmt.Appendf(nil, config, home, port, checks), 0o600); err != nil {
 		return err
 	}
