@@ -120,7 +120,7 @@ func TestDraftsAndStrangersAreUnheardUntilTheyCountHoweverOldTheyAre(t *testing.
 }
 
 func TestAReviewAfterTheFixedPointIsAnsweredWhileMonitoring(t *testing.T) {
-	s := newSceneOnGitea(t)
+	s := newSceneOnHub(t).scene
 	s.open(files{"a.txt": "a\n"})
 	fix := s.startFix("--monitor", "5m")
 	fix.says("at the fixed point")
@@ -191,7 +191,7 @@ func TestAPersonsDraftUnderOurAccountIsLeftAlone(t *testing.T) {
 }
 
 func TestAnIssueThatCannotBeOpenedIsAdmitted(t *testing.T) {
-	s := newSceneOnGitea(t)
+	s := newSceneOnHub(t).scene
 	s.open(files{"a.txt": "a\n"})
 	key := "comment:" + s.pull.Comment(reviewer, "DEFER").ID
 	s.proxy.Always(opensIssue, forgetest.Answer(http.StatusUnprocessableEntity, `{"message": "issues are off"}`))
@@ -217,7 +217,7 @@ func TestNothingIsAnsweredTwiceWithTheStateFolderGone(t *testing.T) {
 }
 
 func TestAForcePushThatDropsAFixReopensItsFeedback(t *testing.T) {
-	s := newSceneOnGitea(t)
+	s := newSceneOnHub(t).scene
 	s.open(files{"a.txt": "a\n"})
 	key := "thread:" + s.pull.StartThread(reviewer, "a.txt", 1, "FIX a.txt").ID
 	s.fix().done()

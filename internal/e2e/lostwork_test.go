@@ -98,7 +98,7 @@ func TestAForkNeedsConsentAndPermissionAndAloneIsPushedTo(t *testing.T) {
 }
 
 func TestARefusedPushClaimsNothingAndTheNextFixOnlyPushes(t *testing.T) {
-	s := newSceneOnGitea(t)
+	s := newSceneOnHub(t).scene
 	s.open(files{"a.txt": "a\n"})
 	key := "thread:" + s.pull.StartThread(reviewer, "a.txt", 1, "FIX a.txt").ID
 	refusal := s.proxy.Always(forgetest.Request.IsPush, forgetest.Answer(http.StatusForbidden, "read only"))
@@ -161,7 +161,7 @@ func TestAWriteThatWeDiedBeforeRecordingIsNotRepeated(t *testing.T) {
 }
 
 func TestAPullRequestThatClosesDuringARunGetsNoWrite(t *testing.T) {
-	s := newSceneOnGitea(t)
+	s := newSceneOnHub(t).scene
 	s.open(files{"a.txt": "a\n"})
 	s.pull.Comment(reviewer, "FIX a.txt")
 	s.pull.Comment(reviewer, "DEFER")
@@ -172,7 +172,7 @@ func TestAPullRequestThatClosesDuringARunGetsNoWrite(t *testing.T) {
 }
 
 func TestAPullRequestThatClosesWhileAPushIsRetriedGetsNoMoreWrites(t *testing.T) {
-	s := newSceneOnGitea(t)
+	s := newSceneOnHub(t).scene
 	s.open(files{"a.txt": "a\n"})
 	s.pull.Comment(reviewer, "FIX a.txt")
 	s.pull.Comment(reviewer, "DEFER")
